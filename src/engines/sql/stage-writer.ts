@@ -5,6 +5,7 @@ import type { Operator, PhysicalNode, Stage } from "../../plan/physical.js";
 import { isScalarAggregate, outputsOf } from "../../plan/properties.js";
 import type {
   Aggregate,
+  AggregateCall,
   Compute,
   Filter,
   Generate,
@@ -33,6 +34,7 @@ import { operandsOf, scalarsOf, sortValues } from "../../plan/traverse.js";
 import { and } from "../../plan/logic.js";
 import { groupByClause, limitClause, overClause } from "./clauses.js";
 import { filterConjuncts } from "./disjunctions.js";
+import { withRoomForTotal } from "./duckdb-undercounts.js";
 import { Clause, columnName, hasLambda, type Scope, type Select } from "./select.js";
 import { topRows } from "./top-rows.js";
 
@@ -220,7 +222,7 @@ export abstract class StageWriter {
     Object.assign(select, groupByClause(shuffled.length > 0 ? shuffled : node.keys, node.sets, scope.writer));
     select.reached = Clause.GroupBy;
     select.sortedBy = [];
-    for (const call of wanted) scope.inlineCall(select, call);
+    for (const call of wanted) scope.inlineCall(select, this.callOver(node.inputs[0], call));
     // Spark finds the keys of grouping sets only in the select list, not in HAVING or ORDER BY.
     return node.sets !== undefined && scope.dialect.name === "spark" ? scope.nested(select, live) : select;
   }
@@ -236,8 +238,13 @@ export abstract class StageWriter {
       select = scope.nested(select, below);
     select.reached = Clause.Window;
     select.sortedBy = [];
-    for (const call of calls) scope.inlineCall(select, call, overClause(node, call, scope.writer));
+    for (const call of calls)
+      scope.inlineCall(select, this.callOver(node.inputs[0], call), overClause(node, call, scope.writer));
     return select;
+  }
+
+  private callOver(input: Relation, call: AggregateCall): AggregateCall {
+    return this.scope.dialect.name === "spark" ? call : withRoomForTotal(call, input);
   }
 
   private topPerGroup(node: Window, input: PhysicalNode, live: BitSet): Select {
