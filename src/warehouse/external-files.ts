@@ -20,8 +20,8 @@ import { comparePartitions } from "./stored-table.js";
 
 /** Low, so that a guess errs towards many rows. */
 const BYTES_PER_VALUE = { csv: 4, json: 12, parquet: 2 };
-/** Hadoop's rule for what is no data, such as `_SUCCESS` and checksums. */
-const HIDDEN = /^[._]/;
+/** Spark's rule for what is no data, such as `_SUCCESS` and checksums. It spares the folders of a column like `_day`. */
+const HIDDEN = /^\.|^_[^=]*$/;
 /** What Hive and Spark write as %XX in the name of a partition's folder. */
 const ESCAPED = /["#%'*/:=?\\[\]^{]/g;
 

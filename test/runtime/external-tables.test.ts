@@ -195,3 +195,14 @@ test("a NaN that a file's bounds leave out is still found", async () => {
   const { rows } = await openTestDatabase();
   expect(await rows(UNBOUNDED_NAN)).toEqual([["NaN"]]);
 });
+
+test("a partition column may begin with an underscore, which otherwise hides a folder", async () => {
+  const [{ rows }, root] = [await openTestDatabase(), scratchDirectory()];
+  for (const folder of ["_day=1", "_day=1/_temporary", "_temporary"]) {
+    mkdirSync(join(root, folder));
+    writeFileSync(join(root, folder, "0.csv"), "7\n");
+  }
+  const script = `CREATE EXTERNAL TABLE t (id BIGINT) PARTITIONED BY (\`_day\` INT) STORED AS CSV LOCATION '${root}';
+    MSCK REPAIR TABLE t; SELECT * FROM t`;
+  expect(await rows(script)).toEqual([["7", "1"]]);
+});
