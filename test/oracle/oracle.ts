@@ -44,7 +44,7 @@ export class Oracle {
     /** DuckDB writes the tables, whichever engine reads them. */
     private readonly writer: Database,
     private readonly db: Database,
-    private readonly reference: Reference,
+    private reference: Reference,
     private readonly rules: OptimizerOptions["rules"],
   ) {}
 
@@ -62,6 +62,11 @@ export class Oracle {
   }
 
   private async load(testCase: Case): Promise<void> {
+    if (this.reference.isBroken) {
+      this.reference.close();
+      this.reference = await Reference.open();
+      this.loaded.clear();
+    }
     if (!this.hasFunctions && callsUserCode(testCase.query.sql)) {
       await this.writer.run(CREATE_FUNCTIONS);
       this.hasFunctions = true;
@@ -124,8 +129,9 @@ export class Oracle {
     };
   }
 
-  private secondOpinion({ query }: Case): Promise<Rows | undefined> {
-    return this.reference.runUnoptimized(query.sql.reference).catch(() => undefined);
+  private async secondOpinion(testCase: Case): Promise<Rows | undefined> {
+    await this.load(testCase);
+    return this.reference.runUnoptimized(testCase.query.sql.reference).catch(() => undefined);
   }
 }
 

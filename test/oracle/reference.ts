@@ -4,6 +4,9 @@ export type Rows = readonly (readonly (string | null)[])[];
 
 /** A stock DuckDB of its own, which runs the generator's second text. */
 export class Reference {
+  /** After an internal error, DuckDB refuses every query. */
+  isBroken = false;
+
   private constructor(
     private readonly instance: DuckDBInstance,
     private readonly connection: DuckDBConnection,
@@ -15,7 +18,10 @@ export class Reference {
   }
 
   async run(text: string): Promise<Rows> {
-    const reader = await this.connection.runAndReadAll(text);
+    const reader = await this.connection.runAndReadAll(text).catch((error: Error) => {
+      this.isBroken ||= /(INTERNAL|FATAL) Error/.test(error.message);
+      throw error;
+    });
     return reader
       .getRows()
       .map((row) =>
