@@ -20,8 +20,15 @@ export function compareValues(a: NonNullable<Value>, b: NonNullable<Value>): num
   return Number(Number.isNaN(a)) - Number(Number.isNaN(b));
 }
 
-/** Sorts values of one type in place. A built-in sort is much quicker than one that calls back. */
+/** Sorts values of one type in place. */
 export function ascending(values: NonNullable<Value>[]): NonNullable<Value>[] {
+  const sorted = inOrder(values);
+  for (let i = 0; i < values.length; i++) values[i] = sorted[i];
+  return values;
+}
+
+/** Perhaps in place. A built-in sort is much quicker than one that calls back. */
+export function inOrder(values: NonNullable<Value>[]): ArrayLike<NonNullable<Value>> {
   if (values.every((value) => typeof value === "number")) return sortedIn(new Float64Array(values.length), values);
   if (values.every(isInt64)) return sortedIn(new BigInt64Array(values.length), values);
   // Strings come out of it by UTF-16 unit, which leaves the second sort little to do.
@@ -32,12 +39,10 @@ function isInt64(value: Value): value is bigint {
   return typeof value === "bigint" && BigInt.asIntN(64, value) === value;
 }
 
-/** Plain loops copy several times faster than `from` does. */
-function sortedIn<T>(buffer: { [i: number]: T; sort(): unknown }, values: T[]): T[] {
+/** A plain loop copies several times faster than `from` does. */
+function sortedIn<T>(buffer: { [i: number]: T; sort(): ArrayLike<T> }, values: T[]): ArrayLike<T> {
   for (let i = 0; i < values.length; i++) buffer[i] = values[i];
-  buffer.sort();
-  for (let i = 0; i < values.length; i++) values[i] = buffer[i];
-  return values;
+  return buffer.sort();
 }
 
 function compareCodePoints(a: string, b: string): number {

@@ -21,6 +21,7 @@ import { isRecordName, recordNameOf, surveyExternal, withSurvey } from "./statis
 import { discoverInclusions } from "./statistics/inclusions.js";
 import { columnsToSurvey, surveyColumns } from "./statistics/on-demand.js";
 import { emptyProfile } from "./statistics/profile.js";
+import type { NumberedRows } from "./statistics/sample.js";
 import {
   bytesOf,
   type Entry,
@@ -35,6 +36,7 @@ import {
 } from "./stored-table.js";
 import { Workspace } from "./workspace.js";
 import { emptySegment, mergeSegments, type SegmentOptions, writeSegments } from "./write-segments.js";
+import { writeSurveyed } from "./write-surveyed.js";
 
 export interface WriteOptions extends SegmentOptions {
   readonly overwrite: boolean;
@@ -44,6 +46,8 @@ export interface WriteOptions extends SegmentOptions {
   readonly writer?: TableWriter;
   /** Keeps the files beyond the transaction, for `resume`. */
   readonly keepAs?: KeepAs;
+  /** The same rows, if they are few and cheap to read again. */
+  readonly numbered?: NumberedRows;
 }
 
 /** An append rewrites a table this small, so that a run of tiny INSERTs leaves one file, which is its own sample. */
@@ -157,10 +161,15 @@ export class Transaction implements Catalog {
     const table = this.table(name);
     const options = optionsFor(table, given);
     await this.makeRoom();
-    const segments = await writeSegments(this.workspace.using(options.writer), table, select, options);
-    const next = await this.add(table, { segments }, options);
-    if (options.keepAs !== undefined) await this.kept.keep(options.keepAs, segments, table, next);
-    return rowsOf(segments);
+    const workspace = this.workspace.using(options.writer);
+    const write = (own: Workspace): Promise<Segment[]> => writeSegments(own, table, select, options);
+    const written =
+      options.numbered !== undefined && table.segments.length === 0 && table.partitionLevels === 0
+        ? await writeSurveyed(workspace, table, options.numbered, write)
+        : { segments: await write(workspace) };
+    const next = await this.add(table, written, options);
+    if (options.keepAs !== undefined) await this.kept.keep(options.keepAs, written.segments, table, next);
+    return rowsOf(written.segments);
   }
 
   /** Repeats a write that an earlier transaction has kept under this key, and tells whether there was one. */

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { TableColumn, TableSchema } from "../catalog/table.js";
-import { decodeColumns } from "../engines/duckdb/decode.js";
 import type { DuckDbEngine } from "../engines/duckdb/engine.js";
+import { type HashedColumn, hashedColumns } from "../engines/duckdb/hashed-columns.js";
 import type { Locate } from "../engines/duckdb/scan-source.js";
 import { duckDbWriter } from "../engines/duckdb/table-writer.js";
 import type { ParquetFile, TableWriter, WriteRequest } from "../engines/table-writer.js";
@@ -22,6 +22,8 @@ export const MAX_LOCAL_BYTES = 2 ** 30;
 
 /** A query that has a table's columns, and how to spread it over files. */
 export type TableRows = Omit<WriteRequest, "columns" | "directory" | "staging" | "admit">;
+
+type Task<T> = (own: Workspace, signal: AbortSignal) => Promise<T>;
 
 /** A transaction's engines, and the files that it has made but not committed. Paths are relative to the data root. */
 export class Workspace {
@@ -48,22 +50,23 @@ export class Workspace {
     return new Workspace(files, engine, writer, signal, writerId, directories, written);
   }
 
-  /** Does some work while a check runs beside it. The first to fail stops the other. */
-  async provided<T>(check: (signal: AbortSignal) => Promise<void>, work: (own: Workspace) => Promise<T>): Promise<T> {
+  /** Does two things at once. The first to fail stops the other. */
+  async together<A, B>(first: Task<A>, second: Task<B>): Promise<[A, B]> {
     const failure = new AbortController();
     const fail = (error: unknown): void => failure.abort(error);
     const signal = this.signal === undefined ? failure.signal : AbortSignal.any([this.signal, failure.signal]);
-    const [done] = await Promise.all([work(this.using(this.writer, signal)).catch(fail), check(signal).catch(fail)]);
+    const own = this.using(this.writer, signal);
+    const done = await Promise.all([first(own, signal).catch(fail), second(own, signal).catch(fail)]);
     signal.throwIfAborted();
-    return done as T;
+    return done as [A, B];
   }
 
   query(sql: string): Promise<Value[][]> {
     return this.engine.query(sql, this.signal);
   }
 
-  queryColumns(sql: string): Promise<Value[][]> {
-    return this.engine.run(sql, this.signal, decodeColumns);
+  queryHashed(sql: string): Promise<HashedColumn[]> {
+    return this.engine.run(sql, this.signal, hashedColumns);
   }
 
   /** The one row of aggregates over a `writerSource`. */

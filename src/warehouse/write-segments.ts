@@ -64,7 +64,9 @@ export async function writeSegments(
   const splitBy = table.columns.slice(firstDynamic);
   const request = { select: rows, settings, watcher, splitBy, compact: thorough, expectedRows, hints, original };
   const store = (own: Workspace): Promise<Segment[]> => storeRows(own, table, request, zorderBy);
-  return proviso === undefined ? store(workspace) : workspace.provided(proviso, store);
+  if (proviso === undefined) return store(workspace);
+  const [segments] = await workspace.together(store, (_, signal) => proviso(signal));
+  return segments;
 }
 
 /** Writes the rows of an unpartitioned table's segments again, in their order, as one write would have left them. */

@@ -17,6 +17,7 @@ import { formatArray, formatMap, formatStruct, parseTypeText } from "../../types
 import { arrayOf, BINARY, DATETIME, mapOf, type SqlType, STRING, structOf, TIMESTAMP } from "../../types/type.js";
 import type { Value } from "../../types/value.js";
 import { loadDriver } from "./driver.js";
+import { StringCursor } from "./string-cursor.js";
 
 type Reader = (row: number) => Value;
 
@@ -26,7 +27,7 @@ export function decodeChunk<T>(chunk: DuckDBDataChunk, convert: (value: Value, c
   const rows: T[][] = [];
   for (let row = 0; row < rowCount; row++) rows.push([]);
   for (let column = 0; column < columnCount; column++) {
-    const read = readerOf(chunk.getColumnVector(column));
+    const read = sequentialReaderOf(chunk.getColumnVector(column));
     for (let row = 0; row < rowCount; row++) rows[row].push(convert(read(row), column));
   }
   return rows;
@@ -39,11 +40,18 @@ export function decodeColumns(result: DuckDBMaterializedResult): Value[][] {
     const chunk = result.getChunk(i);
     const { rowCount } = chunk;
     columns.forEach((values, column) => {
-      const read = readerOf(chunk.getColumnVector(column));
+      const read = sequentialReaderOf(chunk.getColumnVector(column));
       for (let row = 0; row < rowCount; row++) values.push(read(row));
     });
   }
   return columns;
+}
+
+/** It must be asked for every row, in order. */
+function sequentialReaderOf(vector: DuckDBVector): Reader {
+  if (vector.type.typeId !== loadDriver().DuckDBTypeId.VARCHAR) return readerOf(vector);
+  const cursor = new StringCursor(vector as DuckDBVarCharVector);
+  return (row) => (cursor.moveTo(row) ? cursor.text : null);
 }
 
 export function readerOf(vector: DuckDBVector): Reader {

@@ -38,20 +38,21 @@ export async function copyParquet(
   signal: AbortSignal | undefined,
 ): Promise<ParquetFile | undefined> {
   const from = `${pathSql(original)} ${USERS_PARQUET}`;
-  const [[[writer, rows, groups]], sparkKeys, fields, chunks] = await Promise.all([
+  const chunks = await engine.query(
+    `SELECT sum(total_compressed_size),
+         max(row_group_num_rows) <= ${2 * size.rows} AND max(row_group_bytes) <= ${size.bytes}
+           AND bool_and(regexp_matches(compression || ', ' || encodings, '${OWN_PAGES.source}'))
+       FROM parquet_metadata(${from}) GROUP BY column_id ORDER BY column_id`,
+    signal,
+  );
+  if (!chunks.every(([, fits]) => fits)) return undefined;
+  const [[[writer, rows, groups]], sparkKeys, fields] = await Promise.all([
     engine.query(`SELECT created_by, num_rows, num_row_groups FROM parquet_file_metadata(${from})`, signal),
     // Arrow keeps these of a file that it has read, and by them Spark would shift ancient dates to another calendar.
     engine.query(`SELECT 1 FROM parquet_kv_metadata(${from}) WHERE key::VARCHAR LIKE 'org.apache.spark.%'`, signal),
     engine.query(
       `SELECT name, concat_ws(' ', duckdb_type, type, converted_type), repetition_type = 'REPEATED'
        FROM parquet_schema(${from}) OFFSET 1`,
-      signal,
-    ),
-    engine.query(
-      `SELECT sum(total_compressed_size),
-         max(row_group_num_rows) <= ${2 * size.rows} AND max(row_group_bytes) <= ${size.bytes}
-           AND bool_and(regexp_matches(compression || ', ' || encodings, '${OWN_PAGES.source}'))
-       FROM parquet_metadata(${from}) GROUP BY column_id ORDER BY column_id`,
       signal,
     ),
   ]);
@@ -62,7 +63,6 @@ export async function copyParquet(
     fields.every(
       ([name, type, isList], i) => !isList && name === columns[i].name && isOwnType(type as string, columns[i]),
     ) &&
-    chunks.every(([, fits]) => fits) &&
     Number(groups) <= Math.ceil(Number(rows) / (MIN_GROUP_SHARE * size.rows));
   if (!isOurs || rows === 0n) return undefined;
 

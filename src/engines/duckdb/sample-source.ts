@@ -19,9 +19,11 @@ export function sampleSource(sample: Sample, locate: Locate): string {
  * `file_index` and `file_row_number`, should the table have such names. A conversion hides them.
  */
 export function poolSql(paths: readonly string[], columns: readonly TableColumn[]): string {
+  // A test of the row's number alone goes into the scan, which then decodes less.
+  const start = paths.length === 1 ? "" : `stored.file_index::BIGINT * ${2 ** 40} + `;
   const position = paths.some((path) => needsConversion(path, columns))
     ? "row_number() OVER ()"
-    : `stored.file_index::BIGINT * ${2 ** 40} + stored.file_row_number`;
+    : `${start}stored.file_row_number`;
   const stored = `${storedSource(paths, columns)} AS stored(${columns.map((_, i) => `c${i}`).join(", ")})`;
   return `(SELECT *, ${position} AS position FROM ${stored}) AS pool`;
 }

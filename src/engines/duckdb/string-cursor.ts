@@ -19,15 +19,18 @@ export class StringCursor {
   from = 0;
   to = 0;
   private readonly inlined: DataView;
+  private readonly inlinedBytes: Buffer;
   private readonly words: Uint32Array;
   /** A bit for each row. Absent if none is NULL. */
   private readonly present: Uint8Array | undefined;
   private run: DataView;
+  private runBytes: Buffer;
   private runLength = 0;
   private usedOfRun = 0;
 
   constructor(private readonly vector: DuckDBVarCharVector) {
     this.view = this.run = this.inlined = vector["dataView"];
+    this.runBytes = this.inlinedBytes = bytesOf(this.inlined);
     this.words = new Uint32Array(this.inlined.buffer, this.inlined.byteOffset, WORDS * vector.itemCount);
     const bits = vector["validity"]["data"] as BigUint64Array | null;
     this.present = bits === null ? undefined : new Uint8Array(bits.buffer, bits.byteOffset, bits.byteLength);
@@ -51,8 +54,7 @@ export class StringCursor {
   }
 
   get text(): string {
-    const { buffer, byteOffset } = this.view;
-    return Buffer.from(buffer, byteOffset + this.from, this.to - this.from).toString();
+    return (this.view === this.inlined ? this.inlinedBytes : this.runBytes).toString("utf8", this.from, this.to);
   }
 
   private isNull(row: number): boolean {
@@ -78,9 +80,14 @@ export class StringCursor {
     );
     const { buffer, byteOffset, byteLength } = blob.getItemBytes(0)!;
     this.run = new DataView(buffer, byteOffset, byteLength);
+    this.runBytes = bytesOf(this.run);
     this.runLength = byteLength;
     this.usedOfRun = 0;
   }
+}
+
+function bytesOf({ buffer, byteOffset, byteLength }: DataView): Buffer {
+  return Buffer.from(buffer, byteOffset, byteLength);
 }
 
 /** The four words that show a run to the driver as one long blob. */

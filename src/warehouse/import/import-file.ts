@@ -83,7 +83,7 @@ async function read(
   load: (source: Source) => Promise<number>,
 ): Promise<number> {
   const plain = await plainFile(context);
-  if (plain.format === "parquet") return load(await parquetFileSource(context, plain.path));
+  if (plain.format === "parquet") return load(await parquetFileSource(context, plain));
   if (plain.format === "jsonl") {
     try {
       return await load(await jsonSource(context, plain, true));

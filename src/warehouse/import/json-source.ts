@@ -1,13 +1,10 @@
-import { pathSql } from "../../engines/duckdb/scan-source.js";
 import { quoteString } from "../../engines/sql/scalars.js";
 import { ScoriaError } from "../../syntax/error.js";
 import { STRING } from "../../types/type.js";
-import { type JsonField, jsonTypedRead } from "./json-typed-read.js";
+import { type JsonField, jsonTypedRead, readerArguments } from "./json-typed-read.js";
 import { expectedCount, findLine, type PlainFile } from "./plain-file.js";
-import { MAX_RECORD_BYTES } from "./plain-text.js";
 import {
   columnName,
-  csvBufferBytes,
   excerpt,
   headRecords,
   type ImportContext,
@@ -35,8 +32,7 @@ const WITH_DIGITS_KEPT = String.raw`CASE WHEN regexp_matches(json, '[0-9.]{17}')
 export async function jsonSource(context: ImportContext, plain: PlainFile, tentative: boolean): Promise<Source> {
   const { path, head } = plain;
   const isArray = /^\s*\[/.test(head.toString("latin1"));
-  const reader = `read_json_objects(${pathSql(path)}, format = '${isArray ? "array" : "newline_delimited"}',
-    compression = 'uncompressed', hive_partitioning = false)`;
+  const reader = `read_json_objects(${readerArguments({ path, isArray })})`;
   const expectedRows = expectedCount(plain, isArray ? "{" : "\n");
   const examined = headRecords(expectedCount(plain, '":') / expectedRows);
   const numbered = `(SELECT json, row_number() OVER () AS record FROM ${reader})`;
@@ -106,7 +102,7 @@ export async function jsonSource(context: ImportContext, plain: PlainFile, tenta
     from,
     typedRead: (forms, needDigits) =>
       jsonTypedRead(
-        { path, elements: isArray ? reader : undefined, bufferBytes: csvBufferBytes(context, MAX_RECORD_BYTES) },
+        { path, isArray },
         [...fields.values()].map((field, i) => ({ ...field, needsDigits: needDigits[i] })),
         keyOrders,
         forms,

@@ -1,8 +1,8 @@
 import { pathSql } from "../../engines/duckdb/scan-source.js";
 import { quoteString, typeSql } from "../../engines/sql/scalars.js";
-import { isInteger, isTemporal, type SqlType } from "../../types/type.js";
+import { isTemporal, type SqlType } from "../../types/type.js";
 import { PLAIN_DOUBLE } from "./number-spellings.js";
-import { checkText, MAX_RECORD_BYTES } from "./plain-text.js";
+import { checkText } from "./plain-text.js";
 import { type PlainForm, type PlainForms, type TypedRead } from "./source.js";
 
 /** What the records examined have shown of one column. */
@@ -17,10 +17,14 @@ export interface JsonField {
 
 export interface JsonFile {
   readonly path: string;
-  /** For one array of objects: a FROM item with each of them as `json`. */
-  readonly elements: string | undefined;
-  /** For reading its lines. */
-  readonly bufferBytes: number;
+  /** It is one array of objects. */
+  readonly isArray: boolean;
+}
+
+/** What each of DuckDB's JSON readers is told of the file. */
+export function readerArguments({ path, isArray }: JsonFile): string {
+  const format = isArray ? "array" : "newline_delimited";
+  return `${pathSql(path)}, format = '${format}', compression = 'uncompressed', hive_partitioning = false`;
 }
 
 // DuckDB checks the syntax, so these need only tell where a value ends, and of what kind it is.
@@ -40,7 +44,7 @@ function nested(depth: number): string {
  * so that none occurs twice. `keyOrders` are of the records examined.
  */
 export function jsonTypedRead(
-  { path, elements, bufferBytes }: JsonFile,
+  file: JsonFile,
   fields: readonly JsonField[],
   keyOrders: readonly (readonly string[])[],
   wanted: PlainForms,
@@ -53,30 +57,22 @@ export function jsonTypedRead(
     const i = keys.indexOf(key);
     return String.raw`(?:\s*${keyPattern(key)}: ?(?:${valuePattern(fields[i], forms[i])}|null)(?:,|(?=\s*\})))?`;
   });
-  const isArray = elements !== undefined;
+  const { path, isArray } = file;
   const record = [isArray ? String.raw`[\s,[]*\{` : String.raw`\s*\{`, ...members, String.raw`\s*\}`];
-  const structure = `{${forms.map((form, i) => `${JSON.stringify(keys[i])}: "${parsedType(form)}"`).join(", ")}}`;
+  const columns = forms.map((form, i) => `${quoteString(keys[i])}: '${parsedType(form)}'`);
+  const reader = `read_json(${readerArguments(file)}, records = true, columns = {${columns.join(", ")}})`;
   return {
-    from: `(SELECT from_json(json, ${quoteString(structure)}) AS parsed FROM ${elements ?? linesSql(path, bufferBytes)})`,
+    from: `${reader} AS file(${forms.map((_, i) => `f${i}`).join(", ")})`,
     fields: forms.map((form, i) => {
-      const value = `struct_extract_at(parsed, ${i + 1})`;
+      const value = `f${i}`;
       return { sql: form ? `CAST(${value} AS ${typeSql(form.type)})` : value, isConverted: form !== undefined };
     }),
     check: (signal) => checkText(path, { record, end: isArray ? /^\s*\]\s*$/ : /^\s*$/ }, signal),
   };
 }
 
-/** Unlike the JSON reader, the CSV reader keeps the order of lines when threads share them. */
-function linesSql(path: string, bufferBytes: number): string {
-  return `read_csv(${pathSql(path)}, auto_detect = false, hive_partitioning = false, compression = 'none', header = false,
-    delim = chr(1), quote = '', escape = '', max_line_size = ${MAX_RECORD_BYTES}, buffer_size = ${bufferBytes},
-    columns = {json: 'VARCHAR'}) WHERE json IS NOT NULL`;
-}
-
-/** `from_json` makes NULL of what a type cannot hold, so it is given one that holds all that the check lets pass. */
 function parsedType(form: PlainForm | undefined): string {
-  if (form === undefined || isTemporal(form.type)) return "VARCHAR";
-  return isInteger(form.type) ? "HUGEINT" : typeSql(form.type);
+  return form === undefined || isTemporal(form.type) ? "VARCHAR" : typeSql(form.type);
 }
 
 /** DuckDB would make a DECIMAL of a fraction's binary value, and not of its digits. */

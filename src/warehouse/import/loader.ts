@@ -83,6 +83,10 @@ export class Loader {
           ? source.original
           : undefined,
         proviso: typed?.check,
+        numbered:
+          source.position === undefined
+            ? undefined
+            : { select: this.selectSql(table, typed, source.position), count: source.expectedRows },
       });
       this.noteDecisions();
       return rows;
@@ -205,16 +209,20 @@ export class Loader {
     );
   }
 
-  private selectSql(table: TableSchema, typed: TypedRead | undefined): string {
+  private selectSql(table: TableSchema, typed: TypedRead | undefined, position?: string): string {
     const inputs = this.readings.map(
       ({ isNative, column }, i) => `${typed?.fields[i].sql ?? (isNative ? column.typed!.sql : column.text)} AS t${i}`,
     );
-    const outputs = table.columns.map((column, position) => {
-      const i = this.existing === undefined ? position : this.readings.findIndex(({ target }) => target === column);
-      if (i < 0) return `${literalSql(column.defaultValue ?? null, column.type)} AS o${position}`;
+    const outputs = table.columns.map((column, ordinal) => {
+      const i = this.existing === undefined ? ordinal : this.readings.findIndex(({ target }) => target === column);
+      if (i < 0) return `${literalSql(column.defaultValue ?? null, column.type)} AS o${ordinal}`;
       const value = typed?.fields[i].isConverted ? `t${i}` : this.readings[i].valueSql(`t${i}`);
-      return `${isRequired(table, column) ? `coalesce(${value}, ${BAD_VALUE})` : value} AS o${position}`;
+      return `${isRequired(table, column) ? `coalesce(${value}, ${BAD_VALUE})` : value} AS o${ordinal}`;
     });
+    if (position !== undefined) {
+      inputs.push(`${position} AS position`);
+      outputs.push("position");
+    }
     return `SELECT ${outputs.join(", ")} FROM (SELECT ${inputs.join(", ")} FROM ${(typed ?? this.source).from})`;
   }
 

@@ -4,6 +4,7 @@ import { ScoriaError } from "../../syntax/error.js";
 import { parseTypeText } from "../../types/text.js";
 import * as types from "../../types/type.js";
 import type { SqlType } from "../../types/type.js";
+import type { PlainFile } from "./plain-file.js";
 import { columnName, type ImportContext, isFileToBlame, type Source, type SourceColumn } from "./source.js";
 
 /** DuckDB's types whose names are not ours. An unsigned integer takes the next type that holds it. */
@@ -18,7 +19,10 @@ const TYPES: ReadonlyMap<string, SqlType> = new Map([
   ["TIMESTAMP_NS", types.TIMESTAMP],
 ]);
 
-export async function parquetFileSource(context: ImportContext, path: string): Promise<Source> {
+/** A larger file keeps all threads busy, and two readers of it might not fit in memory. */
+const SMALL = { bytes: 64 << 20, memoryShare: 1 / 64 };
+
+export async function parquetFileSource(context: ImportContext, { path, bytes }: PlainFile): Promise<Source> {
   const reader = `${parquetSource([path])} ${USERS_PARQUET}`;
   const [described, [[rows]]] = await Promise.all([
     context.query(`SELECT column_name, column_type FROM (DESCRIBE FROM ${reader})`),
@@ -45,6 +49,8 @@ export async function parquetFileSource(context: ImportContext, path: string): P
     columns,
     expectedRows: Number(rows),
     original: path,
+    position:
+      bytes <= Math.min(SMALL.bytes, SMALL.memoryShare * context.bytesPerThread) ? "file.file_row_number" : undefined,
     separator: ".",
     place: (record) => Promise.resolve(`row ${record}`),
   };

@@ -65,6 +65,8 @@ export interface Source {
   readonly expectedRows: number;
   /** The path of a Parquet file. */
   readonly original?: string;
+  /** SQL for a record's position, where the records are counted exactly, and few enough to be read twice at once. */
+  readonly position?: string;
   readonly columns: readonly SourceColumn[];
   /** The columns have no names of their own, and match a table's by position. */
   readonly positional?: boolean;

@@ -1,3 +1,4 @@
+import type { StoredSample } from "../../catalog/statistics.js";
 import type { TableSchema } from "../../catalog/table.js";
 import { addSummaries, areDisjoint, subtractSummaries, type Summarized } from "../../engines/summaries.js";
 import { partitionKeysOf, rowsOf, type Segment, type StoredTable, storedTable } from "../stored-table.js";
@@ -9,7 +10,7 @@ import { isModest, onDemandProfile } from "./on-demand.js";
 import { type Distribution, emptyProfile, type Profile } from "./profile.js";
 import { drawSample, mergeSample } from "./sample.js";
 import { distributionsOf, type Spread, spreadOf, spreadOfWholeSample } from "./spread.js";
-import { tallySample } from "./tally.js";
+import { type Tally, tallySample } from "./tally.js";
 
 /** A write that makes up this share of the table has its statistics collected afresh. */
 const RECOLLECT_SHARE = 0.25;
@@ -42,17 +43,26 @@ export async function withSegments(
   return storedTable(table.id, table, segments, profile);
 }
 
-/** Reads every segment. */
+export interface Tallied {
+  readonly sample: StoredSample;
+  readonly tallies: readonly Tally[];
+}
+
+export async function tallied(workspace: Workspace, table: TableSchema, sample: StoredSample): Promise<Tallied> {
+  return { sample, tallies: await tallySample(workspace, table, sample) };
+}
+
+/** Reads every segment. Their sample may have been drawn `ahead`. */
 export async function collectProfile(
   workspace: Workspace,
   table: TableSchema,
   segments: readonly Segment[],
+  ahead?: Tallied,
 ): Promise<Profile> {
   const total = totalOf(table, segments);
   if (total.rows === 0) return emptyProfile(table);
   const read = await gathered(workspace, table, segments);
-  const sample = await drawSample(workspace, table, read);
-  const tallies = await tallySample(workspace, table, sample);
+  const { sample, tallies } = ahead ?? (await tallied(workspace, table, await drawSample(workspace, table, read)));
   const counter = workspace.writer.surveyor.distinctCounter(total.rows, table.columns.length);
   return profileOf(total, sample, await spreadOf(workspace, table, read, total, tallies, counter));
 }
@@ -86,11 +96,11 @@ async function mergeProfile(
   if (sample.rows === total.rows) return profileOf(total, sample, spreadOfWholeSample(table, total, tallies));
 
   const counter = workspace.writer.surveyor.distinctCounter(added.total.rows, table.columns.length);
-  const known = tallies.map(({ saturated, seen }) => (saturated ? seen : undefined));
+  const known = tallies.map(({ wholeCount }) => wholeCount);
   const gained = await countDistinct(workspace, table, addedSegments, added.total, known, counter);
   const distinct = (before.distributions as readonly Distribution[]).map((old, i) => {
     const surviving = Math.max(0, old.distinct - removedRows);
-    const apart = areDisjoint(kept.total.columns[i], added.total.columns[i]) && !tallies[i].saturated;
+    const apart = areDisjoint(kept.total.columns[i], added.total.columns[i]) && known[i] === undefined;
     const low = apart ? surviving + gained[i] : Math.max(surviving, gained[i]);
     const high = old.distinct + before.staleRows + gained[i];
     return mergeDistinct(old, tallies[i], total.columns[i], total.rows, { low, high });

@@ -35,8 +35,7 @@ export function settledBySample(
 ): (number | undefined)[] {
   return ceilingsOf(total).map((ceiling, i) => {
     const present = total.rows - total.columns[i].nulls;
-    if (tallies[i].saturated) return tallies[i].seen;
-    return tallies[i].leastDistinct(present) >= (1 - error) * ceiling ? ceiling : undefined;
+    return tallies[i].wholeCount ?? (tallies[i].leastDistinct(present) >= (1 - error) * ceiling ? ceiling : undefined);
   });
 }
 

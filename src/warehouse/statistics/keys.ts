@@ -1,7 +1,6 @@
 import { roomBetween } from "../../catalog/statistics.js";
 import { dataColumnCount, type TableColumn, type TableSchema } from "../../catalog/table.js";
 import { isInteger, isString, isTemporal } from "../../types/type.js";
-import type { Value } from "../../types/value.js";
 import { dataFilesOf, partitionKeysOf, partitionsOf, type Segment } from "../stored-table.js";
 import type { Workspace } from "../workspace.js";
 import type { Key } from "./profile.js";
@@ -23,20 +22,22 @@ export function keysOfWholeSample(table: TableSchema, tallies: readonly Tally[])
 }
 
 /** Verifies exactly the keys that a sample and the distinct counts suggest. */
-export function discoverKeys(
+export async function discoverKeys(
   workspace: Workspace,
   table: TableSchema,
   segments: readonly Segment[],
   total: Summarized,
   tallies: readonly Tally[],
-  distinct: readonly number[],
+  distinctOf: (column: number) => Promise<number>,
 ): Promise<Key[]> {
   const { rows } = total;
   const largestPartition = partitionsOf(segments).reduce((most, partition) => Math.max(most, partition.rows), 0);
-  const plausible = candidates(table, tallies, looksLikeId).flatMap((key): Key[] => {
-    if (distinct[key[0]] >= PLAUSIBLE_SHARE * rows) return [key];
-    return distinct[key[0]] >= PLAUSIBLE_SHARE * largestPartition ? [withinPartitions(table, key)] : [];
-  });
+  const plausible: Key[] = [];
+  for (const key of candidates(table, tallies, looksLikeId)) {
+    const distinct = await distinctOf(key[0]);
+    if (distinct >= PLAUSIBLE_SHARE * rows) plausible.push(key);
+    else if (distinct >= PLAUSIBLE_SHARE * largestPartition) plausible.push(withinPartitions(table, key));
+  }
   return verify(workspace, table, segments, total, plausible.slice(0, MAX_KEYS));
 }
 
@@ -71,10 +72,9 @@ function isIdType({ type }: Pick<TableColumn, "type">): boolean {
   return isInteger(type) || isTemporal(type) || (type.kind === "DECIMAL" && type.scale === 0);
 }
 
-function looksLikeId(column: TableColumn, { values }: Tally): boolean {
+function looksLikeId(column: TableColumn, { examined }: Tally): boolean {
   if (!isString(column.type)) return isIdType(column);
-  const lengthOf = (value: Value): number | undefined => (value as string | null)?.length;
-  return ID_NAME.test(column.name) || values.every((value) => lengthOf(value) === lengthOf(values[0]));
+  return ID_NAME.test(column.name) || examined.every(({ length }) => length === examined[0].length);
 }
 
 /** The strongest key that the sample allows for each eligible column, with those named like ids first. */
@@ -84,12 +84,11 @@ function candidates(
   eligible: (column: TableColumn, tally: Tally) => boolean,
 ): Key[] {
   const levels = tallies.slice(dataColumnCount(table));
-  const partitions = levels
-    .at(0)
-    ?.values.map((_, row) => JSON.stringify(levels.map(({ values }) => String(values[row]))));
-  const uniqueWithinPartitions = ({ values }: Tally): boolean =>
-    partitions !== undefined &&
-    new Set(values.map((value, row) => partitions[row] + String(value))).size === values.length;
+  const partitions = Array.from({ length: levels.at(0)?.rows ?? 0 }, (_, row) =>
+    levels.map((level) => level.groupAt(row)).join(),
+  );
+  const uniqueWithinPartitions = (tally: Tally): boolean =>
+    new Set(partitions.map((partition, row) => `${partition} ${tally.groupAt(row)}`)).size === tally.rows;
 
   const keys = table.columns.slice(0, dataColumnCount(table)).flatMap((column, i): Key[] => {
     if (!eligible(column, tallies[i])) return [];

@@ -58,7 +58,8 @@ export async function surveyColumns(
   const sample = sampleInPlace(table, segments, profile.sampledRows ?? 0);
   const tallies = await tallySample(workspace, narrow, sample);
   tallies.forEach((tally, i) => {
-    if (tally.isVerbatim) keepColumn(workspace.engine, sample, narrow.columns[i].name, tally.values);
+    const values = tally.verbatimValues();
+    if (values !== undefined) keepColumn(workspace.engine, sample, narrow.columns[i].name, values);
   });
   const found = await spreadOf(workspace, narrow, segments, total, tallies, SKETCH);
 
@@ -67,7 +68,7 @@ export async function surveyColumns(
   const isNew = (key: readonly number[]): boolean => !profile.keys.some(([first]) => first === key[0]);
   Object.assign(profile, {
     keys: profile.keys.concat(keys.filter(isNew)),
-    sampledRows: tallies[0].values.length,
+    sampledRows: tallies[0].rows,
     distributions: profile.distributions.map((known, i) => known ?? found.distributions[chosen.indexOf(i)] ?? null),
   } satisfies Partial<Profile>);
   Object.assign(table.statistics, statisticsOf(table, segments, table.partitions, profile));

@@ -1,14 +1,11 @@
-import type { Sample, SampleInPlace, StoredSample } from "../../catalog/statistics.js";
-import { dataColumnCount, type TableColumn, type TableSchema } from "../../catalog/table.js";
+import type { SampleInPlace, StoredSample } from "../../catalog/statistics.js";
+import { dataColumnCount, type TableSchema } from "../../catalog/table.js";
 import { partitionRows } from "../../engines/duckdb/partition-rows.js";
-import { lowestSql, poolItems, poolSql, sampleSource } from "../../engines/duckdb/sample-source.js";
+import { lowestSql, poolItems, poolSql } from "../../engines/duckdb/sample-source.js";
 import { needsConversion } from "../../engines/duckdb/scan-source.js";
-import { quoteIdentifier } from "../../engines/sql/scalars.js";
-import { variesInWidth } from "../../types/type.js";
-import type { Value } from "../../types/value.js";
+import { quoteIdentifier, typeSql } from "../../engines/sql/scalars.js";
 import { dataFilesOf, rowsOf, type Segment } from "../stored-table.js";
 import type { Workspace } from "../workspace.js";
-import { LONG_STRING } from "./widths.js";
 
 const SAMPLE_ROWS = 10_000;
 /** A stored sample is written and tallied whole, so that of a very wide table has fewer rows. */
@@ -18,11 +15,19 @@ function sampleRowsOf({ columns }: TableSchema): number {
   return Math.min(SAMPLE_ROWS, Math.max(WIDE_SAMPLE.leastRows, Math.floor(WIDE_SAMPLE.values / columns.length)));
 }
 
-/** Rows to draw from: those of `files` that pass `condition`, which calls the columns c0, c1, …. */
+/** Rows to draw from: those of a FROM item like `poolSql`'s that pass `condition`. */
 interface Pool {
-  readonly files: readonly string[];
+  readonly from: string;
   readonly condition: string;
   readonly rows: number;
+}
+
+interface StoredPool extends Pool {
+  readonly files: readonly string[];
+}
+
+function poolOf(workspace: Workspace, { columns }: TableSchema, files: readonly string[], rows: number): StoredPool {
+  return { files, from: poolSql(files.map(workspace.locate), columns), condition: "TRUE", rows };
 }
 
 /** A uniform sample of the segments, which hold at least one row. */
@@ -32,6 +37,26 @@ export async function drawSample(
   segments: readonly Segment[],
 ): Promise<StoredSample> {
   return drawFrom(workspace, table, await poolFor(workspace, table, segments, sampleRowsOf(table)));
+}
+
+/** The rows of a DuckDB query with the columns `o0, o1, …`, and then a `position` that tells them apart. */
+export interface NumberedRows {
+  readonly select: string;
+  readonly count: number;
+}
+
+/** The sample that `drawSample` would give once the rows have been written. Undefined if it would hold them all. */
+export async function drawSampleAhead(
+  workspace: Workspace,
+  table: TableSchema,
+  { select, count }: NumberedRows,
+): Promise<StoredSample | undefined> {
+  if (count <= sampleRowsOf(table)) return undefined;
+  const items = table.columns.map(({ type }, i) => `CAST(o${i} AS ${typeSql(type)}) AS c${i}`);
+  const from = `(SELECT ${items.join(", ")}, position FROM (${select})) AS pool`;
+  return store(workspace, table, [
+    drawSql(table, { from, condition: "TRUE", rows: count }, sampleRowsOf(table), count),
+  ]);
 }
 
 /** A sample that takes no file. Only reading it tells how many `rows` it has. */
@@ -52,11 +77,11 @@ export async function drawForeignSample(
   return pool.rows === 0 ? undefined : drawFrom(workspace, table, pool);
 }
 
-async function drawFrom(workspace: Workspace, table: TableSchema, pool: Pool): Promise<StoredSample> {
+async function drawFrom(workspace: Workspace, table: TableSchema, pool: StoredPool): Promise<StoredSample> {
   const [file, ...others] = pool.files;
   const isReady = others.length === 0 && pool.rows <= sampleRowsOf(table) && !needsConversion(file, table.columns);
   if (isReady) return { file, rows: pool.rows };
-  return store(workspace, table, [drawSql(workspace, table, pool, sampleRowsOf(table), pool.rows)]);
+  return store(workspace, table, [drawSql(table, pool, sampleRowsOf(table), pool.rows)]);
 }
 
 /**
@@ -82,10 +107,10 @@ export async function mergeSample(
   const fromFresh = Math.floor(rate * addedRows + ((rows * GOLDEN_RATIO) % 1));
   if (fromFresh === 0 && old.rows === sample.rows) return sample;
   const fromOld = Math.min(Math.round(rate * keptRows), wanted - fromFresh);
-  const draws = [drawSql(workspace, table, old, fromOld, rows)];
+  const draws = [drawSql(table, old, fromOld, rows)];
   if (fromFresh > 0) {
     const fresh = await poolFor(workspace, table, added, fromFresh);
-    draws.push(drawSql(workspace, table, fresh, fromFresh, rows));
+    draws.push(drawSql(table, fresh, fromFresh, rows));
   }
   return store(workspace, table, draws);
 }
@@ -93,48 +118,16 @@ export async function mergeSample(
 /** Its multiples spread evenly between the integers. */
 export const GOLDEN_RATIO = (1 + Math.sqrt(5)) / 2;
 
-/** The driver is slow to hand over a string, so from this many on, those of a row come as one. */
-const MIN_PACKED_TEXTS = 3;
-
-/** The sample's values, column by column. */
-export async function readSample(workspace: Workspace, { columns }: TableSchema, sample: Sample): Promise<Value[][]> {
-  const texts = columns.filter(({ type }) => variesInWidth(type));
-  const packed = texts.length < MIN_PACKED_TEXTS ? [] : texts;
-  const single = columns.filter((column) => !packed.includes(column));
-  const items = single.map((column) =>
-    texts.includes(column) ? cutSql(textSql(column)) : quoteIdentifier(column.name),
-  );
-  if (packed.length > 0)
-    items.push(`to_json(list_transform([${packed.map(textSql).join(", ")}], lambda text: ${cutSql("text")}))`);
-  const found = await workspace.queryColumns(
-    `SELECT ${items.join(", ")} FROM ${sampleSource(sample, workspace.locate)}`,
-  );
-  const rows = found.at(single.length)?.map((json) => JSON.parse(json as string) as Value[]) ?? [];
-  return columns.map((column) => {
-    const position = packed.indexOf(column);
-    return position < 0 ? found[single.indexOf(column)] : rows.map((row) => row[position]);
-  });
-}
-
-function textSql({ name, type }: TableColumn): string {
-  return type.kind === "BINARY" ? `hex(${quoteIdentifier(name)})` : `${quoteIdentifier(name)}::VARCHAR`;
-}
-
-/** A long string is cut, and ends in a digest that keeps it apart from others. */
-function cutSql(text: string): string {
-  return `CASE WHEN length(${text}) > ${LONG_STRING} THEN left(${text}, ${LONG_STRING}) || upper(md5(${text})) ELSE ${text} END`;
-}
-
 /** Rows of the segments from which DuckDB may draw `count`. Of another engine's table it sees little more than a sample. */
 async function poolFor(
   workspace: Workspace,
   table: TableSchema,
   segments: readonly Segment[],
   count: number,
-): Promise<Pool> {
+): Promise<StoredPool> {
   const [files, rows] = [dataFilesOf(segments), rowsOf(segments)];
   if (workspace.writer.surveyor.chanceSql === undefined || rows <= withSpares(SAMPLE_ROWS)) {
-    return { files, condition: "TRUE", rows };
+    return poolOf(workspace, table, files, rows);
   }
   return thin(workspace, table, await workspace.writerSource(table, files), count, rows);
 }
@@ -146,10 +139,15 @@ async function thin(
   source: string,
   count: number,
   rows: number,
-): Promise<Pool> {
+): Promise<StoredPool> {
   const select = `SELECT * FROM ${source} WHERE ${workspace.writer.surveyor.chanceSql!(withSpares(count) / rows, rows)}`;
   const files = await workspace.store(table, { select, splitBy: [], bucket: { sql: "0", count: 1 } });
-  return { files: files.map(({ path }) => path), condition: "TRUE", rows: rowsOf(files) };
+  return poolOf(
+    workspace,
+    table,
+    files.map(({ path }) => path),
+    rowsOf(files),
+  );
 }
 
 /** A random draw that aims at this many rows all but surely gets `count`. */
@@ -165,26 +163,20 @@ async function survivors(
   keptRows: number,
   removed: readonly Segment[],
 ): Promise<Pool> {
-  const whole = { files: [sample.file], condition: "TRUE", rows: sample.rows };
+  const whole = poolOf(workspace, table, [sample.file], sample.rows);
   if (rowsOf(removed) === 0) return whole;
   const matches = table.columns
     .map(({ name }, i) => `gone.${quoteIdentifier(name)} = pool.c${i}`)
     .slice(dataColumnCount(table));
   const condition = `NOT EXISTS (FROM ${partitionRows(table, removed)} AS gone WHERE ${matches.join(" AND ")})`;
   if (sample.rows === keptRows + rowsOf(removed)) return { ...whole, condition, rows: keptRows };
-  const [[count]] = await workspace.query(
-    `SELECT count(*) FROM ${fromPool(workspace, table, { ...whole, condition })}`,
-  );
+  const [[count]] = await workspace.query(`SELECT count(*) FROM ${whole.from} WHERE ${condition}`);
   return { ...whole, condition, rows: Number(count) };
 }
 
-function fromPool(workspace: Workspace, { columns }: TableSchema, { files, condition }: Pool): string {
-  return `${poolSql(files.map(workspace.locate), columns)} WHERE ${condition}`;
-}
-
 /** The `count` rows whose positions hash lowest: uniform, repeatable whatever the threads do, and one parallel scan. */
-function drawSql(workspace: Workspace, table: TableSchema, pool: Pool, count: number, seed: number): string {
-  const all = `SELECT ${poolItems(table.columns)} FROM ${fromPool(workspace, table, pool)}`;
+function drawSql(table: TableSchema, pool: Pool, count: number, seed: number): string {
+  const all = `SELECT ${poolItems(table.columns)} FROM ${pool.from} WHERE ${pool.condition}`;
   if (count >= pool.rows) return all;
   const rank = `hash(hash(pool.position) // 2 + ${seed})`;
   // All but a few more rows than needed are dropped before the sort.

@@ -23,11 +23,14 @@ export async function spreadOf(
   tallies: readonly Tally[],
   counter: DistinctCounter,
 ): Promise<Spread> {
-  if (tallies[0].values.length === total.rows) return spreadOfWholeSample(table, total, tallies);
+  if (tallies[0].rows === total.rows) return spreadOfWholeSample(table, total, tallies);
   const known = settledBySample(total, tallies, counter);
-  const counts = await countDistinct(workspace, table, segments, total, known, counter);
-  const distinct = counts.map((count, i) => Math.max(count, tallies[i].seen));
-  const keys = await discoverKeys(workspace, table, segments, total, tallies, distinct);
+  const counting = countDistinct(workspace, table, segments, total, known, counter).then((counts) =>
+    counts.map((count, i) => Math.max(count, tallies[i].seen)),
+  );
+  const distinctOf = async (i: number): Promise<number> => known[i] ?? (await counting)[i];
+  const finding = discoverKeys(workspace, table, segments, total, tallies, distinctOf);
+  const [distinct, keys] = await Promise.all([counting, finding]);
   return { keys, distributions: distributionsOf(total, tallies, distinct) };
 }
 

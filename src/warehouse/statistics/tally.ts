@@ -1,64 +1,105 @@
 import type { Sample } from "../../catalog/statistics.js";
-import type { TableSchema } from "../../catalog/table.js";
+import type { TableColumn, TableSchema } from "../../catalog/table.js";
+import type { HashedColumn } from "../../engines/duckdb/hashed-columns.js";
+import { sampleSource } from "../../engines/duckdb/sample-source.js";
+import { quoteIdentifier } from "../../engines/sql/scalars.js";
 import type { ColumnSummary } from "../../engines/table-writer.js";
 import { isComplex, type SqlType, variesInWidth } from "../../types/type.js";
-import { ascending, compareValues, type Value } from "../../types/value.js";
+import { compareValues, inOrder, type Value } from "../../types/value.js";
 import type { Workspace } from "../workspace.js";
+import { type EqualRows, equalRows } from "./equal-rows.js";
 import type { Distribution } from "./profile.js";
-import { GOLDEN_RATIO, readSample } from "./sample.js";
+import { GOLDEN_RATIO } from "./sample.js";
 import { fixedWidth, LONG_STRING, widthOf } from "./widths.js";
 
 type Present = NonNullable<Value>;
 
 const HISTOGRAM_BUCKETS = 64;
 const MAX_FREQUENT_VALUES = 100;
-/** Strings are slow to sort and to measure, so about this many stand for the rest. */
+/** Strings are slow to fetch, sort and measure, so this many stand for the rest. */
 const STRINGS_EXAMINED = 1024;
 
-export async function tallySample(workspace: Workspace, table: TableSchema, sample: Sample): Promise<Tally[]> {
-  return (await readSample(workspace, table, sample)).map((values, i) => new Tally(values, table.columns[i].type));
+export async function tallySample(workspace: Workspace, { columns }: TableSchema, sample: Sample): Promise<Tally[]> {
+  const sql = `SELECT ${columns.map(itemsOf).join(", ")} FROM ${sampleSource(sample, workspace.locate)}`;
+  return (await workspace.queryHashed(sql)).map((column, i) => new Tally(column, columns[i].type));
+}
+
+/** A long text is cut, but hashed whole. */
+function itemsOf({ name, type }: TableColumn): string {
+  const value = quoteIdentifier(name);
+  if (!variesInWidth(type)) return `${value}, hash(${value})`;
+  const text = type.kind === "BINARY" ? `hex(${value})` : `${value}::VARCHAR`;
+  return `left(${text}, ${LONG_STRING + 1}), hash(${text})`;
 }
 
 /** How often each value of one column occurs in a sample. */
 export class Tally {
-  private readonly distinct: Present[];
-  private readonly counts: number[];
-  /** The sampled values that are not NULL. */
-  private readonly present: Present[];
-  /** No value, NULL included, occurs twice. */
-  readonly unique: boolean;
+  private readonly equal: EqualRows;
+  /** Of a column of text, the values that stand for all. */
+  readonly examined: readonly string[];
+  private readonly quantiles: readonly Present[];
+  /** How many values occur once, and how many twice. */
+  private readonly once: number = 0;
+  private readonly twice: number = 0;
+  /** Of rows with equal values. */
+  private readonly pairs: number = 0;
 
   constructor(
-    readonly values: readonly Value[],
+    private readonly column: HashedColumn,
     private readonly type: SqlType,
   ) {
-    const present = (this.present = values.filter((value) => value !== null));
-    [this.distinct, this.counts] = typeof present[0] === "string" ? countByHash(present) : countBySort(present);
-    this.unique = this.seen === this.size && values.length - this.size <= 1;
+    this.equal = equalRows(column);
+    for (const count of this.equal.counts) {
+      if (count === 1) this.once++;
+      else if (count === 2) this.twice++;
+      this.pairs += (count * (count - 1)) / 2;
+    }
+    const isText = variesInWidth(type);
+    const values = (isText ? thinned(column.present) : column.present).map(column.valueAt) as Present[];
+    this.examined = isText ? (values as string[]) : [];
+    // A complex value is tallied as text, which can be counted but is no value of the column.
+    this.quantiles = isComplex(type) || this.size === 0 ? [] : quantilesOf(inOrder(values));
+  }
+
+  /** Of the sample. */
+  get rows(): number {
+    return this.equal.groupOfRow.length;
   }
 
   private get size(): number {
-    return this.present.length;
+    return this.column.present.length;
   }
 
   get seen(): number {
-    return this.distinct.length;
+    return this.equal.counts.length;
   }
 
-  /** Reading has cut no value, nor made text of one. */
-  get isVerbatim(): boolean {
-    return !isComplex(this.type) && !this.distinct.some(isCut);
+  /** No value, NULL included, occurs twice. */
+  get unique(): boolean {
+    return this.seen === this.size && this.rows - this.size <= 1;
   }
 
-  /** No value is rare in the sample, so hardly any row has a value that it missed. */
-  get saturated(): boolean {
-    return this.size > 0 && this.valuesSeenAtMost(2) === 0;
+  /** The same for two rows only if their values are. */
+  groupAt(row: number): number {
+    return this.equal.groupOfRow[row];
+  }
+
+  /** Row by row. Undefined if reading has cut one, or made text of one. */
+  verbatimValues(): Value[] | undefined {
+    if (isComplex(this.type)) return undefined;
+    const distinct = Array.from(this.equal.firstRows, this.column.valueAt);
+    return distinct.some(isCut) ? undefined : Array.from(this.equal.groupOfRow, (group) => distinct[group] ?? null);
+  }
+
+  /** The column's distinct values, if none is rare in the sample, so that hardly any row has one that it missed. */
+  get wholeCount(): number | undefined {
+    return this.size > 0 && this.once + this.twice === 0 ? this.seen : undefined;
   }
 
   /** Haas and Stokes's Duj1 estimate of the distinct values among `present` rows. */
   estimateDistinct(present: number): number {
     if (this.size === 0) return 0;
-    const once = this.valuesSeenAtMost(1);
+    const { once } = this;
     return (this.size * this.seen) / (this.size - once + (once * this.size) / present);
   }
 
@@ -67,7 +108,7 @@ export class Tally {
    * table, and each of these takes away one value at most.
    */
   leastDistinct(present: number): number {
-    const pairs = this.counts.reduce((sum, count) => sum + (count * (count - 1)) / 2, 0);
+    const { pairs } = this;
     const mostPairs = (pairs + 2 * Math.sqrt(pairs) + 3) * (present / Math.max(this.size - 1, 1)) ** 2;
     return Math.max(this.seen, present - mostPairs);
   }
@@ -75,29 +116,20 @@ export class Tally {
   /** For a column of `rows` rows in all, of which this is a sample. */
   distribution(total: ColumnSummary, rows: number, distinct: number): Distribution {
     const present = rows - total.nulls;
-    // A complex value is tallied as text, which can be counted but is no value of the column.
-    const isOpaque = isComplex(this.type);
     return {
       distinct,
       distinctBySample: this.estimateDistinct(present),
       width: this.width(present === 0 ? 0 : total.bytes / present),
-      frequent: isOpaque ? [] : this.frequent(distinct, this.size === present),
-      histogram: isOpaque ? [] : this.histogram(total),
+      frequent: isComplex(this.type) ? [] : this.frequent(distinct, this.size === present),
+      histogram: this.histogram(total),
     };
   }
 
-  private valuesSeenAtMost(times: number): number {
-    let values = 0;
-    for (const count of this.counts) if (count <= times) values++;
-    return values;
-  }
-
   private width(storedWidth: number): number {
-    const { type } = this;
+    const { examined, type } = this;
     if (!variesInWidth(type)) return fixedWidth(type);
-    const examined = thinned(this.present);
-    const bytes = examined.reduce<number>((sum, value) => sum + widthOf(value as string, type), 0);
-    return Math.max(bytes / Math.max(1, examined.length), this.distinct.some(isCut) ? storedWidth : 0);
+    const bytes = examined.reduce((sum, value) => sum + widthOf(value, type), 0);
+    return Math.max(bytes / Math.max(1, examined.length), examined.some(isCut) ? storedWidth : 0);
   }
 
   private frequent(distinct: number, exact: boolean): Distribution["frequent"] {
@@ -105,54 +137,36 @@ export class Tally {
     // Sampling alone lifts some of many equally common values a few standard deviations above the average.
     const noise = exact ? 0 : 5 * Math.sqrt(average) + 3;
     const threshold = distinct <= MAX_FREQUENT_VALUES ? 0 : Math.max(1.5 * average, average + noise);
-    const { counts } = this;
-    const frequent: number[] = [];
-    counts.forEach((count, i) => count > threshold && !isCut(this.distinct[i]) && frequent.push(i));
+    const { counts, firstRows } = this.equal;
+    const frequent: Distribution["frequent"][number][] = [];
+    counts.forEach((count, group) => {
+      if (count > threshold) frequent.push({ value: this.column.valueAt(firstRows[group])!, share: count / this.size });
+    });
     return frequent
-      .sort((a, b) => counts[b] - counts[a] || compareValues(this.distinct[a], this.distinct[b]))
-      .slice(0, MAX_FREQUENT_VALUES)
-      .map((i) => ({ value: this.distinct[i], share: counts[i] / this.size }));
+      .filter(({ value }) => !isCut(value))
+      .sort((a, b) => b.share - a.share || compareValues(a.value, b.value))
+      .slice(0, MAX_FREQUENT_VALUES);
   }
 
-  private histogram({ min, max }: ColumnSummary): Present[] {
-    if (this.size === 0) return [];
-    const sorted = typeof this.present[0] === "string" ? ascending(thinned(this.present)) : this.present;
-    const last = sorted.length - 1;
-    const buckets = Math.max(1, Math.min(HISTOGRAM_BUCKETS, last));
-    const bounds = Array.from({ length: buckets + 1 }, (_, i) => sorted[Math.floor((i * last) / buckets)]);
+  private histogram({ min, max }: ColumnSummary): readonly Present[] {
+    const { quantiles } = this;
     // A sample seldom holds the extremes.
-    if (min !== null && max !== null) [bounds[0], bounds[buckets]] = [min, max];
-    return bounds;
+    return quantiles.length === 0 || min === null || max === null ? quantiles : [min, ...quantiles.slice(1, -1), max];
   }
+}
+
+function quantilesOf(sorted: ArrayLike<Present>): Present[] {
+  const last = sorted.length - 1;
+  const buckets = Math.max(1, Math.min(HISTOGRAM_BUCKETS, last));
+  return Array.from({ length: buckets + 1 }, (_, i) => sorted[Math.floor((i * last) / buckets)]);
 }
 
 /** Steps of the golden ratio fall in with no period that the rows may have. */
-function thinned(values: readonly Present[]): Present[] {
-  if (values.length <= STRINGS_EXAMINED) return values.slice();
-  return Array.from(
-    { length: STRINGS_EXAMINED },
-    (_, i) => values[Math.floor(((i * GOLDEN_RATIO) % 1) * values.length)],
-  );
+function thinned(rows: readonly number[]): readonly number[] {
+  if (rows.length <= STRINGS_EXAMINED) return rows;
+  return Array.from({ length: STRINGS_EXAMINED }, (_, i) => rows[Math.floor(((i * GOLDEN_RATIO) % 1) * rows.length)]);
 }
 
-/** Numbers sort faster than they hash. It leaves them sorted. */
-function countBySort(values: Present[]): [Present[], number[]] {
-  const distinct: Present[] = [];
-  const counts: number[] = [];
-  for (const value of ascending(values)) {
-    const last = distinct.length - 1;
-    if (last >= 0 && compareValues(value, distinct[last]) === 0) counts[last]++;
-    else counts[distinct.push(value) - 1] = 1;
-  }
-  return [distinct, counts];
-}
-
-function countByHash(values: readonly Present[]): [Present[], number[]] {
-  const counts = new Map<Present, number>();
-  for (const value of values) counts.set(value, (counts.get(value) ?? 0) + 1);
-  return [[...counts.keys()], [...counts.values()]];
-}
-
-function isCut(value: Present): boolean {
+function isCut(value: Value): boolean {
   return typeof value === "string" && value.length > LONG_STRING;
 }
