@@ -1,6 +1,8 @@
 // Times everyday work through each interface, at a usual size and at ten times that, beside DuckDB doing the same.
 // It prints a Markdown table, and fails if an answer differs from DuckDB's.
+import { fork } from "node:child_process";
 import { createHash } from "node:crypto";
+import { once } from "node:events";
 import { readFileSync, rmSync } from "node:fs";
 import { parseArgs } from "node:util";
 import { open } from "scoria";
@@ -27,16 +29,17 @@ const roundsMs = 1000 * positiveInteger("seconds", options.seconds);
 const scales = options.scales.split(",").map(Number);
 
 const folder = temporaryFolder();
-const [warehouse, peerOutput] = [`${folder}/warehouse`, `${folder}/peer`];
+const [warehouse, peerOutput, received] = ["warehouse", "peer", "received"].map((name) => `${folder}/${name}`);
 const db = await open({ warehouse, history: false, probeCache: false });
 const peer = await StockDuckDb.open();
 const bench: Bench = { db, peer, folder, warehouse };
 const server = await serve("--no-history", "--warehouse", warehouse);
-const inProcess = (sql: string): unknown => peer.rows(sql);
+const fileServer = fork(new URL("support/file-server.mjs", import.meta.url), [received, peerOutput], { execArgv: [] });
+const [fileServerAddress] = (await once(fileServer, "message")) as [string];
 const INTERFACES: Readonly<Record<string, Interface>> = {
-  library: library(bench, inProcess),
+  library: library(bench),
   cli: commandLine(bench),
-  workbench: workbench(bench, server.address, inProcess),
+  workbench: workbench(bench, server.address, new URL(fileServerAddress)),
 };
 
 interface Timing {
@@ -48,7 +51,7 @@ interface Timing {
 async function timingsOf(chore: Chore, names: readonly string[], warms: boolean): Promise<Map<string, Timing>> {
   const offered = names.filter((name) => INTERFACES[name].ours(chore.request) !== undefined);
   const ours = new Map(offered.map((name) => [name, [] as number[]]));
-  const theirs = new Map(offered.map((name) => [INTERFACES[name].peer, [] as number[]]));
+  const theirs = new Map(offered.map((name) => [name, [] as number[]]));
   const expected = chore.expected === undefined ? undefined : await peerDigest(chore.expected);
 
   async function round(isFirst: boolean): Promise<void> {
@@ -65,9 +68,9 @@ async function timingsOf(chore: Chore, names: readonly string[], warms: boolean)
     }
     if (chore.peer === undefined) return;
     const sql = chore.peer.replaceAll(OUTPUT, quoteString(peerOutput));
-    for (const [ask, taken] of theirs) {
-      taken.push(await milliseconds(() => ask(sql)));
-      rmSync(peerOutput, { recursive: true, force: true });
+    for (const [name, taken] of theirs) {
+      taken.push(await milliseconds(() => INTERFACES[name].peer(sql, chore.request)));
+      for (const path of [peerOutput, received, `${folder}/output`]) rmSync(path, { recursive: true, force: true });
     }
   }
 
@@ -81,7 +84,7 @@ async function timingsOf(chore: Chore, names: readonly string[], warms: boolean)
   const typical = (taken: number[]): number => median(taken.slice(skipped));
   return new Map(
     [...ours].map(([name, taken]) => {
-      const peers = theirs.get(INTERFACES[name].peer)!;
+      const peers = theirs.get(name)!;
       return [name, { ours: typical(taken), theirs: peers.length === 0 ? undefined : typical(peers) }];
     }),
   );
@@ -132,4 +135,5 @@ try {
 } finally {
   await Promise.all([server.stop(), db.close()]);
   peer.close();
+  fileServer.disconnect();
 }

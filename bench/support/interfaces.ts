@@ -18,8 +18,8 @@ export type Answer = () => string | Promise<string>;
 export interface Interface {
   /** Undefined where it has no such request. */
   ours(request: Request): (() => Promise<Answer>) | undefined;
-  /** Interfaces with the same one share its times. */
-  readonly peer: (sql: string) => unknown;
+  /** Has DuckDB run its statements for the request. */
+  peer(sql: string, request: Request): unknown;
 }
 
 export function csvOf(rows: readonly Row[]): string {
@@ -51,7 +51,7 @@ async function exportTo(db: Database, script: string, lineFormat: "csv" | "json"
   closeSync(file);
 }
 
-export function library({ db, folder }: Bench, peer: Interface["peer"]): Interface {
+export function library({ db, peer, folder }: Bench): Interface {
   const output = `${folder}/output`;
   const perform = async (request: Request): Promise<Answer> => {
     if (request.kind === "export") {
@@ -64,7 +64,7 @@ export function library({ db, folder }: Bench, peer: Interface["peer"]): Interfa
     const ran = request.kind === "run" ? await db.run(request.script) : undefined;
     return () => csvOf(ran!.results[0].rows);
   };
-  return { ours: (request) => () => perform(request), peer };
+  return { ours: (request) => () => perform(request), peer: (sql) => peer.rows(sql) };
 }
 
 const BARE_PROGRAM = `
@@ -99,18 +99,22 @@ export function commandLine({ folder, warehouse }: Bench): Interface {
 }
 
 /** It makes the requests that the page makes: a result is there once its run has ended and its first rows have come. */
-export function workbench({ folder }: Bench, address: string, peer: Interface["peer"]): Interface {
+export function workbench({ folder, peer }: Bench, address: string, fileServer: URL): Interface {
   const output = `${folder}/output`;
   const headers = { authorization: `Bearer ${new URL(address).searchParams.get("token")}` };
-  async function send(path: string, body?: object): Promise<IncomingMessage> {
-    const request = httpRequest(new URL(`/api/${path}`, address), { method: body ? "POST" : "GET", headers });
+  async function send(url: URL, body?: object): Promise<IncomingMessage> {
+    const request = httpRequest(url, { method: body ? "POST" : "GET", headers });
     if (body instanceof Readable) body.pipe(request);
     else request.end(JSON.stringify(body));
     const [response] = (await once(request, "response")) as [IncomingMessage];
     if (response.statusCode !== 200) throw new Error(((await json(response)) as Error).message);
     return response;
   }
-  const call = async <T>(path: string, body?: object): Promise<T> => (await json(await send(path, body))) as T;
+  const api = (path: string): URL => new URL(`/api/${path}`, address);
+  const call = async <T>(path: string, body?: object): Promise<T> => (await json(await send(api(path), body))) as T;
+  const upload = (file: string): Readable => createReadStream(file, { highWaterMark: 2 ** 20 });
+  const save = (response: IncomingMessage): Promise<void> =>
+    pipeline(response, createWriteStream(output, { highWaterMark: 2 ** 22 }));
 
   async function run(script: string, isExport: boolean): Promise<Answer> {
     let status = await call<Run>("runs", { script });
@@ -118,8 +122,7 @@ export function workbench({ folder }: Bench, address: string, peer: Interface["p
     if (status.state !== "committed") throw new Error(status.error);
     const result = `runs/${status.id}/results/0`;
     if (status.results.length > 0) await call(`${result}?row=0`);
-    const download = async (): Promise<void> =>
-      pipeline(await send(`${result}/csv`), createWriteStream(output, { highWaterMark: 2 ** 22 }));
+    const download = async (): Promise<void> => save(await send(api(`${result}/csv`)));
     if (isExport) await download();
     return async () => {
       if (!isExport) await download();
@@ -130,11 +133,19 @@ export function workbench({ folder }: Bench, address: string, peer: Interface["p
   async function perform(request: Request): Promise<Answer> {
     if (request.kind === "import") {
       const query = new URLSearchParams({ table: request.table, file: basename(request.file) });
-      await call(`import?${query}`, createReadStream(request.file, { highWaterMark: 2 ** 20 }));
+      await call(`import?${query}`, upload(request.file));
     } else if (request.kind === "explain") await call("explain", { script: request.script });
     else return run(request.script, request.kind === "export");
     return () => "";
   }
+
+  /** No page can hand over a file or get one but by HTTP, so DuckDB's travels too. */
+  async function ask(sql: string, request: Request): Promise<void> {
+    if (request.kind === "import") await json(await send(fileServer, upload(request.file)));
+    await peer.rows(sql);
+    if (request.kind === "export") await save(await send(fileServer));
+  }
+
   const isOffered = (request: Request): boolean => request.kind !== "export" || request.format === "csv";
-  return { ours: (request) => (isOffered(request) ? () => perform(request) : undefined), peer };
+  return { ours: (request) => (isOffered(request) ? () => perform(request) : undefined), peer: ask };
 }

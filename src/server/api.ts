@@ -1,3 +1,4 @@
+import type { HttpBindings } from "@hono/node-server";
 import { type Context, Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
 import { stream } from "hono/streaming";
@@ -109,11 +110,13 @@ function streamed(c: Context, pieces: AsyncIterable<string | Uint8Array>): Respo
   });
 }
 
-function tableRoutes({ db, warehouse }: Services): Hono {
-  return new Hono()
-    .post("/import", async (c) =>
-      c.json(await importUpload(db, requests.importRequest.parse(c.req.query()), c.req.raw)),
-    )
+function tableRoutes({ db, warehouse }: Services): Hono<{ Bindings: HttpBindings }> {
+  return new Hono<{ Bindings: HttpBindings }>()
+    .post("/import", async (c) => {
+      const request = requests.importRequest.parse(c.req.query());
+      // Node's own stream is quicker than the web's over it.
+      return c.json(await importUpload(db, request, c.env.incoming, c.req.raw.signal));
+    })
     .get("/tables", (c) => {
       const { containing } = requests.listRequest.parse(c.req.query());
       return reading(c, warehouse, (transaction) => listTables(transaction, containing));

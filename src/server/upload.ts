@@ -1,5 +1,6 @@
 import { createWriteStream } from "node:fs";
 import { join } from "node:path";
+import type { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { makeTemporaryDirectory, removeTemporaryDirectory } from "../engines/duckdb/temporary-directory.js";
 import type { Database } from "../runtime/database.js";
@@ -14,12 +15,13 @@ const EXTENSIONS = /(?:\.\w{1,10}){0,2}$/;
 export async function importUpload(
   db: Database,
   { table, file, encoding }: ImportRequest,
-  { body, signal }: Request,
+  body: Readable,
+  signal: AbortSignal,
 ): Promise<Imported> {
   const directory = makeTemporaryDirectory();
   const path = join(directory, `upload${EXTENSIONS.exec(file)![0]}`);
   try {
-    await pipeline(body ?? [], createWriteStream(path, { highWaterMark: 2 ** 20 })).catch(({ message }: Error) => {
+    await pipeline(body, createWriteStream(path, { highWaterMark: 2 ** 20 })).catch(({ message }: Error) => {
       throw new ScoriaError(`Cannot receive ${file}: ${message}`);
     });
     return await db.importFile(table, path, { encoding, signal });
