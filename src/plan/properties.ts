@@ -72,6 +72,7 @@ export function paddedColumnsOf(node: Relation): BitSet {
 
 /** The columns that the tree reads from an enclosing query. */
 export function outerColumnsOf(node: Relation): BitSet {
+  if (node.kind === "read") return outerColumnsOf(node.shared.relation);
   if (node.derived.outer === undefined) {
     const own = columnsOf(scalarsOf(node)).minus(unionAll(node.inputs.map(outputsOf)));
     node.derived.outer = own.union(unionAll(node.inputs.map(outerColumnsOf)));

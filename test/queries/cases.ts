@@ -75,3 +75,24 @@ export const RECURSION: [string, string[]][] = [
     ["1 1", "2 1/2", "3 1/3", "4 1/3/4"],
   ],
 ];
+
+const needsDomain = (test: string) => `EXISTS (SELECT 1 FROM (SELECT * FROM edges WHERE ${test} LIMIT 1) one)`;
+
+/** The rows that an inner subquery reads are both correlated and volatile, and must be drawn once. */
+export const VOLATILE_CORRELATIONS: [string, string[]][] = [
+  [
+    `SELECT id, child FROM t LEFT JOIN edges e ON parent = id
+       AND id + floor(rand()) IN (SELECT 99 FROM edges UNION ALL SELECT p.parent FROM edges p WHERE p.child = e.child)`,
+    ["1 2", "1 3", "2 null", "3 4"],
+  ],
+  [
+    `SELECT id, (SELECT count(*) FROM (SELECT rand() + t.x AS r FROM edges) a WHERE ${needsDomain("parent < a.r + 2")})
+     FROM t`,
+    ["1 4", "2 4", "3 4"],
+  ],
+  [
+    `SELECT z, (SELECT max(s) FROM (SELECT concat(v.z, '/', floor(rand())) AS s FROM edges) a
+       WHERE ${needsDomain("concat(parent, '') <> a.s")}) FROM VALUES (0.0), (-0.0) v(z)`,
+    ["0.0 0.0/0", "-0.0 -0.0/0"],
+  ],
+];

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { expectError } from "../binder/harness.js";
 import { openSharedDatabase, type TestDatabase } from "../support/database.js";
-import { CLAUSES, RECURSION, SETUP, spelled, TABLE_FUNCTIONS } from "./cases.js";
+import { CLAUSES, RECURSION, SETUP, spelled, TABLE_FUNCTIONS, VOLATILE_CORRELATIONS } from "./cases.js";
 
 let database: TestDatabase;
 beforeAll(async () => {
@@ -12,7 +12,7 @@ afterAll(() => database.dispose());
 
 const answer = async (sql) => spelled(await database.rows(sql)).sort();
 
-test.each([...TABLE_FUNCTIONS, ...CLAUSES, ...RECURSION])("%s", async (sql, rows) => {
+test.each([...TABLE_FUNCTIONS, ...CLAUSES, ...RECURSION, ...VOLATILE_CORRELATIONS])("%s", async (sql, rows) => {
   expect(await answer(sql)).toEqual(rows.toSorted());
 });
 

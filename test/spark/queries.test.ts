@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { CLAUSES, RECURSION, SETUP, spelled, TABLE_FUNCTIONS } from "../queries/cases.js";
+import { CLAUSES, RECURSION, SETUP, spelled, TABLE_FUNCTIONS, VOLATILE_CORRELATIONS } from "../queries/cases.js";
 import { openSharedDatabase, type TestDatabase } from "../support/database.js";
 import { SERVER } from "./support.js";
 
@@ -13,6 +13,6 @@ afterAll(() => spark.dispose());
 /** The other clauses become operators that Spark is tested on elsewhere. */
 const reshaping = CLAUSES.filter(([sql]) => /PIVOT|wm_concat/.test(sql));
 
-test.each([...TABLE_FUNCTIONS, ...reshaping, ...RECURSION])("%s", async (sql, rows) => {
+test.each([...TABLE_FUNCTIONS, ...reshaping, ...RECURSION, ...VOLATILE_CORRELATIONS])("%s", async (sql, rows) => {
   expect(spelled(await spark.rows(sql)).sort()).toEqual(rows.toSorted());
 });

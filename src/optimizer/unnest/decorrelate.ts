@@ -16,7 +16,7 @@
  * repair it with an outer join.
  *
  * Inner subqueries are unnested first. Their references to queries further out stay in the tree as ordinary scalars,
- * and are removed in turn when the subquery that holds them is.
+ * and are removed in turn when the subquery that holds them is. Until then a shared result may have such references too.
  */
 import { ROW_NUMBER } from "../../functions/index.js";
 import { BitSet } from "../../plan/bit-set.js";
@@ -34,7 +34,10 @@ import {
   type Limit,
   type Pipe,
   pipe,
+  type Read,
+  read,
   type Relation,
+  type SharedResult,
   union,
   window,
   windowCall,
@@ -57,6 +60,7 @@ export function nullSafeEqualities(left: readonly Scalar[], right: readonly Colu
 
 export class Decorrelator {
   private readonly outerIds: BitSet;
+  private readonly boundShares = new Map<SharedResult, Bound & SharedResult>();
 
   /** `source` gives the `outer` columns, and may be copied freely. */
   constructor(
@@ -73,6 +77,7 @@ export class Decorrelator {
       return { relation: join("inner", node, domain.relation, []), binding: domain.binding };
     }
     if (node.kind === "join") return this.bindJoin(node);
+    if (node.kind === "read") return this.bindRead(node);
     if (node.kind === "union") {
       const branches = node.inputs.map((input) => this.bind(input));
       const binding = this.outer.map((column) => this.columns.like(column));
@@ -107,6 +112,14 @@ export class Decorrelator {
     const copied = copy(this.source, this.columns, fresh);
     const binding = this.outer.map(({ id }) => fresh.get(id)!);
     return { relation: aggregate(copied, binding, []), binding };
+  }
+
+  /** All readers keep one result, so that they agree on its volatile values. */
+  private bindRead({ shared, columns, sources }: Read): Bound {
+    const bound = this.boundShares.get(shared) ?? { name: shared.name, ...this.bind(shared.relation) };
+    this.boundShares.set(shared, bound);
+    const binding = bound.binding.map((column) => this.columns.like(column));
+    return { relation: read(bound, columns.concat(binding), sources.concat(bound.binding)), binding };
   }
 
   private bindJoin({ joinKind, inputs: [leftInput, rightInput], conjuncts }: Join): Bound {

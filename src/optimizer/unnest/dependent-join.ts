@@ -12,7 +12,6 @@ import {
 } from "../../plan/relation.js";
 import { type Column, type ColumnFactory, VOLATILE } from "../../plan/scalar.js";
 import { renamed, renaming, withInputs } from "../../plan/traverse.js";
-import { ScoriaError } from "../../syntax/error.js";
 import type { RuleSwitches } from "../rule.js";
 import { type Bound, Decorrelator, nullSafeEqualities } from "./decorrelate.js";
 import { hoist, hoistThroughGrouping } from "./hoist.js";
@@ -94,15 +93,8 @@ export class DependentJoins {
   /** The relation in a form whose copies all give the same rows, and share the work where that pays. */
   copyable(relation: Relation): Relation {
     if (relation.kind === "read") return relation;
-    if (outerColumnsOf(relation).isEmpty) {
-      const columns = this.columns.all(outputsOf(relation));
-      return read({ name: "subquery input", relation }, columns, columns);
-    }
-    if ((treeTraitsOf(relation) & VOLATILE) === 0) return relation;
-    throw new ScoriaError(
-      "A subquery, or a FULL JOIN on a user's function, reads a query that is itself correlated and calls a volatile function such as RAND.",
-      undefined,
-      "Compute the volatile values in a WITH clause or a table first.",
-    );
+    if (!outerColumnsOf(relation).isEmpty && (treeTraitsOf(relation) & VOLATILE) === 0) return relation;
+    const columns = this.columns.all(outputsOf(relation));
+    return read({ name: "subquery input", relation }, columns, columns);
   }
 }

@@ -19,7 +19,7 @@ import {
 } from "./scope.js";
 import { differing, list, type Sql, sql } from "./sql.js";
 import { membersOf, type Table } from "./tables.js";
-import { callsUserCode, userWeight, volatileWeight } from "./user-code.js";
+import { userWeight } from "./user-code.js";
 import { userTable } from "./user-tables.js";
 import { anyKind, canBeUnsafe, constant, value } from "./values.js";
 
@@ -182,10 +182,8 @@ function join(outside: Scope, left: From, right: From): From {
     ]),
   );
   const on = sql`${first}${second && sql` AND ${second}`}`;
-  // Such a FULL JOIN reads its sides twice, which Scoria refuses where they are correlated and volatile.
-  const refused = kind === "FULL JOIN" && volatileWeight(scope, scope.outer.length) > 0 && callsUserCode(on);
   return {
-    sql: sql`${left.sql} ${refused ? "LEFT JOIN" : kind} ${right.sql} ON ${on}`,
+    sql: sql`${left.sql} ${kind} ${right.sql} ON ${on}`,
     terms,
     rows: filters ? left.rows : Math.max(left.rows, right.rows, product / 3),
   };
