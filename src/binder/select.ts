@@ -38,8 +38,7 @@ export function bindSelect(
 
   block.clause = "WHERE";
   const where = bindConjuncts(block, select.where);
-  const stream = block.outer === undefined ? from : undefined;
-  block.input = withArrival(block.deferred.filter(block.input, where), stream);
+  block.input = withArrival(block.deferred.filter(block.input, where), from);
   if (!context.settings.allowCartesian) guardCartesianProduct(block, where, select);
   context.observer?.filtered?.(block, select, where);
 
@@ -79,7 +78,7 @@ export function bindSelect(
   context.observer?.selected?.(block, select, names, columns);
   const placed = spread.length === 0 ? undefined : [...new Set(spread.map((key) => layer.column(key)))];
   const inherited = block.groups.isAggregated ? undefined : from;
-  const built = (): Relation => withArrival(layer.build(), inherited && stream);
+  const built = (): Relation => withArrival(layer.build(), inherited);
   if (select.distinct) {
     const rows = distinctRows(block, { relation: built(), columns, names, order }, values, orderBy);
     return { ...rows, distributedBy: placed?.filter((key) => columns.includes(key)) };

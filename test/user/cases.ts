@@ -147,6 +147,14 @@ const CASES: Record<string, [string, string]> = {
     `SELECT * FROM (SELECT n, row_number() OVER (PARTITION BY k ORDER BY n DESC) AS p FROM t) x WHERE n < 30
      UNION ALL SELECT n, 0 FROM t WHERE n < 10`,
   ],
+  "a scalar that remembers, in a subquery": [
+    `SELECT m, (SELECT max(place(k)) FROM (SELECT * FROM t DISTRIBUTE BY k SORT BY k, n) s) FROM u
+     UNION ALL SELECT n, 0 FROM t WHERE n IN (SELECT n FROM (SELECT * FROM t DISTRIBUTE BY k SORT BY k, n) s WHERE place(k) = 2)
+     UNION ALL SELECT m, (SELECT count(*) FROM (SELECT n, place(nvl(k, 9) + 1000 * u.m) AS p
+       FROM (SELECT * FROM t DISTRIBUTE BY k SORT BY k, n) s) x WHERE p = 2 AND n DIV 5 = 1) FROM u`,
+    `SELECT m, (SELECT max(c) FROM (SELECT count(*) AS c FROM t GROUP BY k) g) FROM u
+     UNION ALL SELECT n, 0 FROM t WHERE n DIV 5 = 1 UNION ALL SELECT m, 5 FROM u`,
+  ],
   "scalars that remember, one within another": [
     "SELECT n, place(opaque(opaque(n, 10), 1) + 0), place(opaque(n, 10)) FROM (SELECT * FROM t ORDER BY n) s",
     "SELECT n, n % 10 + 1, n % 10 + 1 FROM t",

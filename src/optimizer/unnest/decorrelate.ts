@@ -95,7 +95,7 @@ export class Decorrelator {
       case "window":
         return { relation: window(input, binding.concat(bound.partition), bound.order, bound.calls), binding };
       case "pipe":
-        return { relation: carryingInput(bound), binding };
+        return { relation: pipedApart(bound, binding), binding };
       case "limit":
         return { relation: this.limitEach(bound, binding), binding };
       default:
@@ -165,10 +165,15 @@ export class Decorrelator {
   }
 }
 
-/** The columns of the domain have to come out beside each row, which only a function of single rows can arrange. */
-function carryingInput(node: Pipe): Relation {
-  if (!isTablePipe(node) || node.body.carries) return node;
-  if (node.partition === undefined && isRowWise(node)) return pipe(node.inputs[0], { ...node.body, carries: true });
+/**
+ * Each value of the domain has sorted rows of its own. Its columns have to come out beside each row, which among table
+ * functions only one of single rows can arrange.
+ */
+function pipedApart(node: Pipe, binding: readonly Column[]): Relation {
+  const { inputs, body, partition, order } = node;
+  if (!isTablePipe(node) || node.body.carries)
+    return partition === undefined ? node : pipe(inputs[0], body, { partition: binding.concat(partition), order });
+  if (partition === undefined && isRowWise(node)) return pipe(inputs[0], { ...node.body, carries: true });
   throw new ScoriaError(
     `The rows given to ${node.body.fn.name} depend on an enclosing query.`,
     undefined,
