@@ -196,6 +196,7 @@ export const QUERIES: readonly (readonly [string, (string | null)[][]])[] = [
     "SELECT map_union(m), map_union(map(id % 2, 'x', id + 5, 'y')), map_union(IF(id > 1, m, NULL)) FROM t",
     [["{j:NULL, k:1}", "{0:x, 1:x, 6:y, 7:y, 8:y}", null]],
   ],
+  ["SELECT -histogram(id % 2)[1], histogram(id % 2)[0] - histogram(id % 2)[1] FROM t", [["-2", "-1"]]],
   ["SELECT map_agg(s.n, id), histogram(s.n) FROM t WHERE id > 1", [[null, null]]],
   ["SELECT collect_list(id), size(collect_set(id)) FROM t WHERE id > 9", [["[]", "0"]]],
   [

@@ -9,10 +9,11 @@ import {
 import { coalesce } from "../../plan/logic.js";
 import type { Scalar } from "../../plan/scalar.js";
 import { arrayOf, BIGINT, isFloating, structOf } from "../../types/type.js";
-import { aggregateFunction, engineAggregate } from "../aggregate-function.js";
+import { aggregateFunction } from "../aggregate-function.js";
 import { type AggregateBuiltin, GROUPABLE } from "../aggregates.js";
 import type { FunctionEnvironment } from "../environment.js";
 import { ANY, type Parameter } from "../signature.js";
+import { castSql } from "../sql/syntax.js";
 import { distinctFloatsSql, distinctSql, emptyArray } from "./arrays.js";
 import { MAP } from "./parameters.js";
 import { fieldSql, filterSql, isDuckDb, lengthSql, structSql } from "./sql.js";
@@ -111,7 +112,8 @@ const MAP_UNION = mapGathering(
 
 const HISTOGRAM = aggregateFunction("histogram", {
   mergeable: false,
-  duckdb: engineAggregate("histogram"),
+  // DuckDB's counts are unsigned.
+  duckdb: ([value], { type }, sql) => castSql(sql.aggregate("histogram", sql.write(value)), sql.dialect.typeSql(type)),
   spark([value], _, sql) {
     const starts = "filter(sequence(0, size(xs) - 1), i -> i = 0 OR get(xs, i) <> get(xs, i - 1))";
     const counts = "transform(starts, (start, n) -> CAST(COALESCE(get(starts, n + 1), size(xs)) - start AS BIGINT))";
