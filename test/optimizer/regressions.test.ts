@@ -82,3 +82,10 @@ it("VALUES of which no column is read still differ by their rows", () => {
   const pairs = (values: string) => `(SELECT COUNT(*) FROM many, (SELECT 1 AS one FROM VALUES ${values} v (a)) w)`;
   return expectRows(`SELECT ${pairs("(1), (2), (3)")} - ${pairs("(1), (2)")}`, ["1000"]);
 });
+
+it("a table whose partitions are all empty has estimates that are numbers", async () => {
+  const { db } = bench.database;
+  await db.run("CREATE TABLE hollow (k BIGINT) PARTITIONED BY (p BIGINT); ALTER TABLE hollow ADD PARTITION (p = 0)");
+  const plan = await db.explain("SELECT k FROM many, hollow WHERE p <> 0 AND k = n UNION SELECT k FROM u");
+  expect(plan.text).not.toContain("NaN");
+});

@@ -1,4 +1,10 @@
-import { describeCluster, type OptimizerOptions, perturbedCostModel, ruleNames } from "../../src/standalone.js";
+import {
+  type CostModel,
+  describeCluster,
+  type OptimizerOptions,
+  perturbedCostModel,
+  ruleNames,
+} from "../../src/standalone.js";
 import type { Choices } from "./generator/choices.js";
 
 const DEFAULT_SHARE = 0.2;
@@ -38,7 +44,7 @@ export function optionsOf({
 }: Variant): OptimizerOptions {
   const cluster =
     workers === undefined ? undefined : describeCluster({ workers, coresPerWorker: 2, broadcastLimitBytes });
-  const costModel = costSeed === undefined ? undefined : perturbedCostModel(costSeed, cluster);
+  const costModel = costSeed === undefined ? undefined : refusingNaN(perturbedCostModel(costSeed, cluster));
   let places = 0;
   const forceCheckpoint = checkpointEvery === undefined ? undefined : () => ++places % checkpointEvery === 0;
   return {
@@ -50,5 +56,16 @@ export function optionsOf({
     ignoreSizes: costModel !== undefined,
     // With sizes ignored, it divides a plan into stored stages wherever it can.
     objective: costSeed !== undefined && costSeed % 48 === 0 ? "reliability" : undefined,
+  };
+}
+
+/** An estimate that is no number seldom changes the rows, but leaves the search blind. */
+function refusingNaN(model: CostModel): CostModel {
+  return {
+    cost(work) {
+      const cost = model.cost(work);
+      if (Number.isNaN(cost.cpu)) throw new Error(`The cost of a ${work.operator.op} is not a number`);
+      return cost;
+    },
   };
 }

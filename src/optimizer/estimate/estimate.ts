@@ -181,5 +181,6 @@ export function widthOfType({ kind, precision }: SqlType): number {
 
 /** How many of `distinct` equally frequent values remain when `share` of their `rows` are kept at random. */
 export function distinctKept(distinct: number, rows: number, share: number): number {
-  return share >= 1 ? distinct : Math.max(distinct * (1 - (1 - share) ** Math.max(rows / distinct, 1)), 1);
+  if (share >= 1 || distinct === 0) return distinct;
+  return Math.max(distinct * (1 - (1 - share) ** Math.max(rows / distinct, 1)), 1);
 }
