@@ -1,7 +1,15 @@
 // The ways to ask Scoria for a chore, and DuckDB's counterpart of each.
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { closeSync, createReadStream, createWriteStream, openSync, readFileSync, writeFileSync } from "node:fs";
+import {
+  closeSync,
+  createReadStream,
+  createWriteStream,
+  openSync,
+  readFileSync,
+  writeFileSync,
+  type WriteStream,
+} from "node:fs";
 import { type IncomingMessage, request as httpRequest } from "node:http";
 import { basename } from "node:path";
 import { Readable } from "node:stream";
@@ -43,19 +51,19 @@ function printed(path: string, format: "csv" | "json"): string {
   return format === "csv" ? withoutHeading(text) : csvOfJson(text.replace(/^.*?"rows":/, ""));
 }
 
-async function exportTo(db: Database, script: string, lineFormat: "csv" | "json", path: string): Promise<void> {
-  const file = openSync(path, "w");
-  for await (const { rows, lines = linesOf(rows, lineFormat) } of db.stream(script, { lineFormat })) {
-    writeFileSync(file, lines.bytes);
-  }
-  closeSync(file);
+function saving(path: string): WriteStream {
+  return createWriteStream(path, { highWaterMark: 2 ** 22 });
+}
+
+async function* linesFrom(db: Database, script: string, lineFormat: "csv" | "json"): AsyncGenerator<Uint8Array> {
+  for await (const { rows, lines = linesOf(rows, lineFormat) } of db.stream(script, { lineFormat })) yield lines.bytes;
 }
 
 export function library({ db, peer, folder }: Bench): Interface {
   const output = `${folder}/output`;
   const perform = async (request: Request): Promise<Answer> => {
     if (request.kind === "export") {
-      await exportTo(db, request.script, request.format, output);
+      await pipeline(linesFrom(db, request.script, request.format), saving(output));
       const text = (): string => readFileSync(output, "utf8");
       return request.format === "csv" ? text : () => csvOfJson(text().slice(0, -",".length));
     }
@@ -113,8 +121,7 @@ export function workbench({ folder, peer }: Bench, address: string, fileServer: 
   const api = (path: string): URL => new URL(`/api/${path}`, address);
   const call = async <T>(path: string, body?: object): Promise<T> => (await json(await send(api(path), body))) as T;
   const upload = (file: string): Readable => createReadStream(file, { highWaterMark: 2 ** 20 });
-  const save = (response: IncomingMessage): Promise<void> =>
-    pipeline(response, createWriteStream(output, { highWaterMark: 2 ** 22 }));
+  const save = (response: IncomingMessage): Promise<void> => pipeline(response, saving(output));
 
   async function run(script: string, isExport: boolean): Promise<Answer> {
     let status = await call<Run>("runs", { script });

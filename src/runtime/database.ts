@@ -154,6 +154,7 @@ export class Database {
   /** Creates a table from a CSV, JSON Lines or Parquet file, or appends the file to it. */
   importFile(table: string, path: string, options: ImportFileOptions = {}): Promise<ImportResult> {
     const load = async ({ transaction, cancellation }: RunContext): Promise<ImportResult> => {
+      this.engine.start();
       const { importFile } = await import("../warehouse/import/import-file.js");
       const result = await importFile(transaction, table, path, options);
       await cancellation.checkpoint();

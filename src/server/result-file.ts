@@ -1,4 +1,5 @@
-import { appendFileSync, createReadStream, type ReadStream } from "node:fs";
+import { createReadStream, type ReadStream } from "node:fs";
+import { type FileHandle, open } from "node:fs/promises";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { makeTemporaryDirectory, removeTemporaryDirectory } from "../engines/duckdb/temporary-directory.js";
@@ -39,19 +40,21 @@ export class ResultFile {
     return this.results.map(({ columns, rows, keptRows }) => ({ columns, rows, keptRows }));
   }
 
-  /** The batches of a result come together. Its `lines` are those for a spreadsheet. */
-  append({ resultIndex, columns, rows, lines }: Batch): void {
-    const result = (this.results[resultIndex] ??= { columns, blocks: [], rows: 0, keptRows: 0 });
-    // Every result keeps its start, also one that follows a huge one.
-    if (this.bytes < this.maxBytes || result.rows === 0) {
-      for (const { bytes, count } of lines ? [lines] : blocksOf(rows).map((block) => linesOf(block, "spreadsheet"))) {
-        appendFileSync(this.path, bytes);
-        result.blocks.push({ firstRow: result.keptRows, position: this.bytes, bytes: bytes.length });
-        result.keptRows += count;
-        this.bytes += bytes.length;
+  /** The batches of a result come together. Their `lines` are those for a spreadsheet. */
+  async fill(batches: AsyncIterable<Batch> | Iterable<Batch>): Promise<void> {
+    const file = await open(this.path, "w");
+    let writing: Promise<void> | undefined;
+    try {
+      for await (const batch of batches) {
+        await writing;
+        // The next batch is made meanwhile. But a run must not commit before its rows are safe.
+        (writing = this.append(file, batch)).catch(() => {});
+        if (batch.last) await writing;
       }
+    } finally {
+      await Promise.allSettled([writing]);
+      await file.close();
     }
-    result.rows += lines?.count ?? rows.length;
   }
 
   /** The kept rows of a result under its column names, as a file for a spreadsheet. */
@@ -84,6 +87,22 @@ export class ResultFile {
 
   remove(): void {
     removeTemporaryDirectory(this.directory);
+  }
+
+  private async append(file: FileHandle, { resultIndex, columns, rows, lines }: Batch): Promise<void> {
+    const result = this.results.at(resultIndex) ?? { columns, blocks: [], rows: 0, keptRows: 0 };
+    // Every result keeps its start, also one that follows a huge one.
+    if (this.bytes < this.maxBytes || result.rows === 0) {
+      const blocks = lines ? [lines] : blocksOf(rows).map((block) => linesOf(block, "spreadsheet"));
+      for (const { bytes } of blocks) await file.writeFile(bytes);
+      for (const { bytes, count } of blocks) {
+        result.blocks.push({ firstRow: result.keptRows, position: this.bytes, bytes: bytes.length });
+        result.keptRows += count;
+        this.bytes += bytes.length;
+      }
+    }
+    this.results[resultIndex] = result;
+    result.rows += lines?.count ?? rows.length;
   }
 
   private bytesOf({ position: start }: StoredBlock, last: StoredBlock): ReadStream {

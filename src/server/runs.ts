@@ -75,7 +75,7 @@ class LiveRun {
         onProgress: this.plan.hear,
         onResumed: this.plan.hearResumed,
       });
-      for await (const batch of batches) this.results.append(batch);
+      await this.results.fill(batches);
       this.state = "committed";
     } catch (error) {
       this.state = signal.aborted ? "cancelled" : "failed";

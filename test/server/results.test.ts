@@ -26,12 +26,14 @@ test.each([
   expect(rowsOfSpreadsheet(text)).toEqual([[value, "x"]]);
 });
 
-function store(results: string[][][], maxBytes?: number) {
+async function store(results: string[][][], maxBytes?: number) {
   const file = new ResultFile(maxBytes);
   onTestFinished(() => file.remove());
-  for (const [resultIndex, batches] of results.entries()) {
-    for (const values of batches) file.append({ resultIndex, columns: [], rows: values.map((one) => [one]) });
-  }
+  await file.fill(
+    results.flatMap((batches, resultIndex) =>
+      batches.map((values) => ({ resultIndex, columns: [], rows: values.map((one) => [one]) })),
+    ),
+  );
   const read = async (index: number, start = 0, end = Infinity) => {
     const values = [];
     for await (const rows of file.read(index, start, end)) values.push(...rows.flat());
@@ -42,7 +44,7 @@ function store(results: string[][][], maxBytes?: number) {
 
 test("any range of rows comes back, across blocks and batches", async () => {
   const values = Array.from({ length: 1000 }, (_, i) => `行${i}`.padEnd(i % 100 === 0 ? 300_000 : 0));
-  const { read } = store([[[]], [values.slice(0, 700), values.slice(700)]]);
+  const { read } = await store([[[]], [values.slice(0, 700), values.slice(700)]]);
   expect(await read(0)).toEqual([]);
   for (const [start, end] of [
     [0, 1],
@@ -55,7 +57,7 @@ test("any range of rows comes back, across blocks and batches", async () => {
 });
 
 test("rows past the limit are counted, and each result keeps its start", async () => {
-  const { file, read } = store(
+  const { file, read } = await store(
     [
       [["a", "b"], ["c"]],
       [["d"], ["e"]],

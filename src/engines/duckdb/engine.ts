@@ -83,6 +83,11 @@ export class DuckDbEngine {
     return memoryLimitBytes / Math.min(parallelism, availableParallelism());
   }
 
+  /** Has DuckDB start while the caller gets ready. A failure shows at the first query. */
+  start(): void {
+    if (!this.closed) (this.instance ??= this.open()).catch(() => {});
+  }
+
   /** Runs a statement, and gives the number of rows that it changed. */
   execute(sql: string, signal?: AbortSignal): Promise<number> {
     return this.run(sql, signal, (result) => result.rowsChanged);

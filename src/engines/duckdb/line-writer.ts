@@ -10,8 +10,10 @@ import { LINE_STYLES, type LineFormat, type Lines, type LineStyle } from "../lin
 import { readerOf } from "./decode.js";
 import { INLINED_BYTES, StringCursor } from "./string-cursor.js";
 
-/** A piece ends with the row that reaches this size. */
+/** A piece ends with the row that reaches about this size. */
 const PIECE_BYTES = 256 * 1024;
+/** The cursors of more columns do not fit in the processor's cache, so wider rows are written a band at a time. */
+const BAND = { columns: 100, rows: 32 };
 /** In days. For the years 1 to 9999, a cast gives the text of a date, and sooner. */
 const PLAIN_DATES = { low: -719_000, high: 2_932_000 };
 
@@ -70,20 +72,40 @@ export class LineWriter {
 
   piecesOf(chunk: DuckDBDataChunk): Lines[] {
     const fields = this.columns.map(({ type }, i) => fieldOf(chunk.getColumnVector(i), type));
+    const bands = Array.from({ length: Math.ceil(fields.length / BAND.columns) }, (_, i) =>
+      fields.slice(i * BAND.columns, (i + 1) * BAND.columns),
+    );
     const pieces: Lines[] = [];
-    const { rowCount } = chunk;
-    for (let row = 0; row < rowCount;) {
-      const first = row;
-      this.length = 0;
-      while (row < rowCount && this.length < PIECE_BYTES) this.writeRow(fields, row++);
-      pieces.push({ bytes: Buffer.from(this.buffer.subarray(0, this.length)), count: row - first });
-    }
+    for (let row = 0; row < chunk.rowCount; row += pieces.at(-1)!.count)
+      pieces.push(this.pieceOf(bands, row, chunk.rowCount));
     return pieces;
   }
 
-  private writeRow(fields: readonly Field[], row: number): void {
+  private pieceOf(bands: readonly (readonly Field[])[], first: number, rowCount: number): Lines {
+    const { start, end } = this.style;
+    let last = bands.length === 1 ? rowCount : Math.min(rowCount, first + BAND.rows);
+    const bounds = [(this.length = 0)];
+    bands.forEach((band, i) => {
+      for (let row = first; row < last; row++) {
+        this.writeAscii(i === 0 ? start : "");
+        this.writeFields(band, row);
+        this.writeAscii(i === bands.length - 1 ? end : ",");
+        bounds.push(this.length);
+        if (i === 0 && this.length * bands.length >= PIECE_BYTES) last = row + 1;
+      }
+    });
+    const count = last - first;
+    if (bands.length === 1) return { bytes: Buffer.from(this.buffer.subarray(0, this.length)), count };
+    const bytes = Buffer.allocUnsafe(this.length);
+    for (let row = 0, at = 0; row < count; row++) {
+      for (let part = row; part < bounds.length - 1; part += count)
+        at += this.buffer.copy(bytes, at, bounds[part], bounds[part + 1]);
+    }
+    return { bytes, count };
+  }
+
+  private writeFields(fields: readonly Field[], row: number): void {
     const { style } = this;
-    this.writeAscii(style.start);
     for (let i = 0; i < fields.length; i++) {
       const field = fields[i];
       const { cursor } = field;
@@ -95,7 +117,6 @@ export class LineWriter {
       this.view.setUint8(this.length++, COMMA);
     }
     this.length--;
-    this.writeAscii(style.end);
   }
 
   /** By whole words, which may run past the value's end into room that is yet to be written. */
