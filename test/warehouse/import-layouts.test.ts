@@ -21,6 +21,9 @@ test.each<[string, string, Setup?]>([
   ["a,b\n---,---\nx,1\ny,2\n", 'line 2: "---" looks like'],
   ["2023,Ann\n2024,Bob\n", '"2023" looks like data'],
   ["Ann,2024-01-05T10:00:00Z\nBob,2024-01-06T10:00:00Z\n", '"2024-01-05T10:00:00Z" looks like data'],
+  ["Ann,ann@example.org\nBob,bob@example.org\n", '"ann@example.org" looks like data'],
+  ["SKU-10293,Lamp\nSKU-10294,Desk\n", '"SKU-10293" looks like data'],
+  ["a,b,c\nx,1,2\nExported by Ann\n", "line 3: expected 3 fields, found 1"],
   ["Ann\x01\\N\nBob\x01Rome\n", "looks like data"],
   ["name,city\nAnn,Rome\nname,city\nBob,Oslo\n", "line 3: the header is repeated"],
   ["a,b\n1,2\nb,a\n3,4\n", "line 3: the header is repeated, with its columns in another order"],
@@ -69,12 +72,29 @@ test.each<[string, string[], Setup?]>([
   ['1\x01"x\n2\x01y"\n', ["_c0 BIGINT, _c1 STRING", '1|"x', '2|y"'], { header: false }],
   ['a\x01b\r\n1\x01"x\n2\x01y"\n', ["a BIGINT, b STRING", '1|"x', '2|y"']],
   ["id;n\n1;0,1\n2;1.000,2\nSumme;1.000,3\n;\n", ["id BIGINT, n DOUBLE", "1|0.1", "2|1000.2"]],
+  ["col1,col2\nval1,val2\n", ["col1 STRING, col2 STRING", "val1|val2"]],
+  ['id,a,b\n1,2,3\n,,\n"Source: ERP, 2024",,\nInternal\n', ["id BIGINT, a BIGINT, b BIGINT", "1|2|3"]],
+  ["k,a,b\nx,10,1\ny,20,1\nTotal,30,2\n\nSource: ERP\n", ["k STRING, a BIGINT, b BIGINT", "x|10|1", "y|20|1"]],
+  ["k,a,b\nx,,\ny,1,2\n\nz,,\n", ["k STRING, a BIGINT, b BIGINT", "x|∅|∅", "y|1|2", "z|∅|∅"]],
+  ['k,a,b\n"x\ny",1,2\nz,,\n', ["k STRING, a BIGINT, b BIGINT", "x\ny|1|2", "z|∅|∅"]],
+  ["k,a,b\n\nx,1,2\n\ny,1,2\n\nz,,\n", ["k STRING, a BIGINT, b BIGINT", "x|1|2", "y|1|2", "z|∅|∅"]],
   ["k,n\na,10\nb,20\nTotal,40\n", ["k STRING, n BIGINT", "a|10", "b|20", "Total|40"]],
   ["firm,n\nShell,1\nEni,2\nTotal,3\n", ["firm STRING, n BIGINT", "Shell|1", "Eni|2", "Total|3"]],
   ["a,b\n1,NULL\n", ["a BIGINT, b STRING", "1|NULL"]],
   ["a,b\n1,\\N\n", ["a BIGINT, b STRING", "1|\\N"], { nullText: "" }],
 ])("reads %j", async (content, expected, setup) => {
   expect(await table(content, setup)).toEqual(expected);
+});
+
+test.each<[string, string[], Setup?]>([
+  ["Ann,Rome\nBob,Oslo\n", ['only a guess that line 1 is the header: "Ann,Rome"']],
+  ["name,city\nBob,Oslo\n", [], { header: true }],
+  ["name,city\nBob,Oslo\n", [], { into: schema("t", { name: "STRING", city: "STRING" }) }],
+  ["k,a,b\nx,1,2\n\nSource: ERP,,\n", ['Skipped line 4, below the table: "Source: ERP"']],
+  ["k,a,b\nx,1,2\nSource: ERP,,\n", ["Line 3 has only its first field, and was imported as data"]],
+  ["n\ttext\n1\tone\\ntwo\n", ["Backslashes are kept as text"]],
+])("tells what it made of %j", async (content, notes, setup) => {
+  expect((await imported(content, setup)).notes).toEqual(notes.map((note) => expect.stringContaining(note)));
 });
 
 describe("a repeated header is skipped", () => {

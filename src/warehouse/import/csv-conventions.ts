@@ -2,7 +2,7 @@
 import { isTyped } from "./csv-cells.js";
 import type { CsvLayout } from "./csv-layout.js";
 import { bodyOf } from "./csv-repeats.js";
-import type { ImportContext, Source } from "./source.js";
+import { excerpt, type ImportContext, type Source } from "./source.js";
 
 export const HIVE_NULL = "\\N";
 
@@ -17,6 +17,17 @@ export function nullMarkers({ options, note }: ImportContext, layout: CsvLayout)
   if (columns.some((i) => isTyped(body, i))) return [HIVE_NULL, "NULL"];
   if (columns.length > 0) note("The word NULL is kept in text columns. If it stands for no value, pass --null NULL.");
   return [HIVE_NULL];
+}
+
+/** Databases write a tab or a line break in such a file as `\t` or `\n`, but a Windows path looks the same. */
+export function noteEscapes({ note }: ImportContext, layout: CsvLayout): void {
+  const escaped =
+    layout.delimiter === "\t"
+      ? bodyOf(layout)
+          .flat()
+          .find((cell) => /\\[tn\\]/.test(cell))
+      : undefined;
+  if (escaped !== undefined) note(`Backslashes are kept as text, and not read as escapes: ${excerpt(escaped)}`);
 }
 
 /** 1.500 is a fraction unless something speaks against it. A writer that pads it with zeros would pad 12 as well. */

@@ -11,12 +11,21 @@ const SEPARATOR = / +|[^\p{L}\p{M}\p{N} _./()（）[\]"'-]+/gu;
 /** A name, a unit, or the rule that some clients draw under a header. */
 const LABEL = /^\D*\p{L}|^[([]?[%\p{Sc}][)\]]?$|^:?-{3,}:?$/u;
 
+/** Text that is no column's name where all values below it are alike: addresses, and codes such as `SKU-10293`. */
+const IDENTIFIERS = [/^[^\s@]+@[^\s@]+\.\w+$/, /^\w+:\/\//, /^[a-z]+[-_]?\d{5,}$/i, /^[\da-f-]{32,}$/i];
+
 export function checkLayout(context: ImportContext, layout: CsvLayout, isNewTable: boolean): void {
   if (!layout.isDeclared) checkDelimiter(context, layout);
   if (context.options.header !== undefined) return;
   checkHeader(context, layout);
   // A table's own names and types show a title or units.
-  if (isNewTable) checkSecondHeader(context, layout);
+  if (!isNewTable) return;
+  checkSecondHeader(context, layout);
+  const [body, [{ record, info }]] = [bodyOf(layout), layout.sample];
+  if (body.length > 0 && !record.some((_, i) => isTyped(body, i))) {
+    const header = `line ${info.lines} is the header: ${excerpt(record.join(layout.delimiter))}`;
+    context.note(`Every column is text, so it is only a guess that ${header}. If it is data, pass --no-header.`);
+  }
 }
 
 function checkDelimiter(context: ImportContext, layout: CsvLayout): void {
@@ -81,7 +90,9 @@ function checkHeader({ file }: ImportContext, layout: CsvLayout): void {
   const body = bodyOf(layout);
   const isLikeItsColumn = (cell: string, i: number): boolean => {
     const kind = kindOf(cell);
-    return kind !== "text" && isTyped(body, i) && body.every((row) => (kindOf(row[i]) ?? kind) === kind);
+    if (kind === "text")
+      return body.length > 0 && IDENTIFIERS.some((form) => form.test(cell) && body.every((row) => form.test(row[i])));
+    return isTyped(body, i) && body.every((row) => (kindOf(row[i]) ?? kind) === kind);
   };
   const datum = record.find((cell, i) => DATA_LIKE.test(cell.trim()) || cell === "\\N" || isLikeItsColumn(cell, i));
   if (datum === undefined) return;

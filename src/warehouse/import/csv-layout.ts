@@ -141,6 +141,10 @@ function unquoted(heading: string): string {
   return heading.replace(/^ +"(.*)"$/s, "$1");
 }
 
+export function linesIn(record: readonly string[]): number {
+  return record.join(",").split(/\r\n|\n|\r/).length;
+}
+
 export function filled(record: readonly string[]): number {
   return record.filter((field) => field.trim() !== "").length;
 }

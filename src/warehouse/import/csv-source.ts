@@ -5,7 +5,7 @@ import { pathSql } from "../../engines/duckdb/scan-source.js";
 import { quoteString, typeSql } from "../../engines/sql/scalars.js";
 import { ScoriaError } from "../../syntax/error.js";
 import { decimalSeparatorOf, HIVE_NULL, nullMarkers } from "./csv-conventions.js";
-import { type CsvLayout, DELIMITERS, isBlank, parserOptions, quoteOf } from "./csv-layout.js";
+import { type CsvLayout, DELIMITERS, isBlank, linesIn, parserOptions, quoteOf } from "./csv-layout.js";
 import { type DataRow, mayRepeatSql, withoutRepeats } from "./csv-repeats.js";
 import { checkEncoding, expectedCount, type PlainFile, scratchCopy } from "./plain-file.js";
 import { checkText, type Grammar, MAX_RECORD_BYTES, type RecordPattern } from "./plain-text.js";
@@ -46,14 +46,14 @@ export async function csvSource(context: ImportContext, plain: PlainFile, layout
 
 /**
  * A copy of the data rows, for a file that the strict reader cannot take: one with mixed line ends, stray quotes,
- * spare delimiters, a repeated header, a total, very long lines, or quoted lines that a second thread would take for
+ * spare delimiters, a repeated header, a total or remarks, very long lines, or quoted lines that a second thread would take for
  * rows. Making the copy also finds the line at fault in a file that is really malformed.
  */
 export async function tidiedCsvSource(
   context: ImportContext,
   plain: PlainFile,
   layout: CsvLayout,
-  totalLine?: number,
+  endLine = Infinity,
 ): Promise<Source> {
   const { path } = plain;
   await checkEncoding(context.file, path);
@@ -62,7 +62,7 @@ export async function tidiedCsvSource(
   let lineBytes = MAX_RECORD_BYTES;
   await pipeline(async function* () {
     for await (const { fields, line } of dataRows(context, path, layout)) {
-      if (line === totalLine) continue;
+      if (line >= endLine) break;
       if (fields.length < width || !isBlank(fields.slice(width))) {
         const message = `${context.file}, line ${line}: expected ${width} fields, found ${fields.length}`;
         const hint = `Put double quotes around a value that holds ${JSON.stringify(layout.delimiter)}, or name the right delimiter with --delimiter.`;
@@ -198,7 +198,7 @@ async function* rowsBelowHeader(
       }
       if (stray.some((field) => /[\r\n]/.test(field))) throw unclosedQuote(file, nextLine);
       const line = nextLine;
-      nextLine += fields.join(",").split(/\r\n|\n|\r/).length;
+      nextLine += linesIn(fields);
       return !isBlank(fields) && ++rows > leadingRows ? [String(line), ...fields] : null;
     },
   });

@@ -5,10 +5,11 @@ import { OutOfMemory, OutOfSpillRoom } from "../../engines/duckdb/errors.js";
 import { makeTemporaryDirectory, removeTemporaryDirectory } from "../../engines/duckdb/temporary-directory.js";
 import { ScoriaError } from "../../syntax/error.js";
 import type { Transaction } from "../transaction.js";
+import { noteEscapes } from "./csv-conventions.js";
 import { checkLayout } from "./csv-doubts.js";
+import { endOfData } from "./csv-ending.js";
 import { csvLayout } from "./csv-layout.js";
 import { csvSource, dataRows, tidiedCsvSource } from "./csv-source.js";
-import { lineOfTotal } from "./csv-total.js";
 import { jsonSource } from "./json-source.js";
 import { Loader, UnreadableError } from "./loader.js";
 import { parquetFileSource } from "./parquet-source.js";
@@ -97,11 +98,12 @@ async function read(
   // DuckDB does not look at the header.
   if (layout.headings.some((heading) => heading.includes(REPLACEMENT))) await checkEncoding(context.file, plain.path);
   checkLayout(context, layout, isNewTable);
-  const totalLine = await lineOfTotal(context, plain, dataRows(context, plain.path, layout));
+  noteEscapes(context, layout);
+  const endLine = await endOfData(context, plain, layout, () => dataRows(context, plain.path, layout));
   try {
-    if (!layout.padded && totalLine === undefined) return await load(await csvSource(context, plain, layout));
+    if (!layout.padded && endLine === undefined) return await load(await csvSource(context, plain, layout));
   } catch (error) {
     if (!(error instanceof UnreadableError)) throw error;
   }
-  return load(await tidiedCsvSource(context, plain, layout, totalLine));
+  return load(await tidiedCsvSource(context, plain, layout, endLine));
 }
