@@ -63,10 +63,10 @@ export function dataFilesOf(segments: readonly Segment[]): string[] {
   return segments.map(({ file }) => file).filter((file) => file !== null);
 }
 
-/** Every file that an entry needs. */
-export function filesOf(entry: Entry | undefined): string[] {
-  const files = dataFilesOf(segmentsOf(entry));
-  if (entry?.kind === "table" && entry.profile.sample !== undefined) files.push(entry.profile.sample.file);
+/** Every file that the later version needs and the earlier one may lack. */
+export function filesGained(before: Entry | undefined, after: Entry | undefined): string[] {
+  const files = dataFilesOf(difference(before, after).added);
+  if (after?.kind === "table" && after.profile.sample !== undefined) files.push(after.profile.sample.file);
   return files;
 }
 

@@ -25,7 +25,7 @@ import type { NumberedRows } from "./statistics/sample.js";
 import {
   bytesOf,
   type Entry,
-  filesOf,
+  filesGained,
   onDemandVersionOf,
   partitionKeyOf,
   partitionKeysOf,
@@ -284,7 +284,7 @@ export class Transaction implements Catalog {
     try {
       while (changes.length > 0) {
         this.beginWriting();
-        const used = new Set(changes.flatMap(({ after }) => filesOf(after)));
+        const used = new Set(changes.flatMap(({ before, after }) => filesGained(before, after)));
         await this.workspace.sync(used);
         this.signal?.throwIfAborted();
         const published = await this.publish(changes);
