@@ -20,6 +20,8 @@ export type Names = Readonly<Partial<Record<string, string>>>;
 
 export function generateNames(choose: Choices): Names {
   const names = choose.chance(0.5) ? choose.sample(NAMESAKES, LETTERS.length) : [];
+  // The stored struct has the fields n and s.
+  if (names[LETTERS.indexOf("s")] === "n") names.reverse();
   return Object.fromEntries(names.map((name, i) => [LETTERS[i], name]));
 }
 
