@@ -35,6 +35,17 @@ export function inOrder(values: NonNullable<Value>[]): ArrayLike<NonNullable<Val
   return (typeof values[0] === "string" ? values.sort() : values).sort(compareValues);
 }
 
+/** By halving, so `holds` must be true of the first items only. */
+export function countWhile<T>(sorted: readonly T[], holds: (item: T) => boolean): number {
+  let [low, high] = [0, sorted.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (holds(sorted[middle])) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
 function isInt64(value: Value): value is bigint {
   return typeof value === "bigint" && BigInt.asIntN(64, value) === value;
 }

@@ -16,7 +16,7 @@ import { SPARK_SQL } from "../engines/sql/dialect.js";
 import { ScoriaError } from "../syntax/error.js";
 import { parseValue } from "../types/text.js";
 import { faultInHead } from "./external-heads.js";
-import { comparePartitions } from "./stored-table.js";
+import { comparePartitions } from "./partition-list.js";
 
 /** Low, so that a guess errs towards many rows. */
 const BYTES_PER_VALUE = { csv: 4, json: 12, parquet: 2 };

@@ -1,8 +1,9 @@
 import { partitionKeyOf } from "../catalog/alteration.js";
 import type { TableStatistics } from "../catalog/statistics.js";
-import type { DataFile, FileProofs, Partition, Table, TableSchema, View } from "../catalog/table.js";
+import type { Partition, Table, TableSchema, View } from "../catalog/table.js";
 import type { ColumnSummary } from "../engines/table-writer.js";
-import { compareValues, type Value } from "../types/value.js";
+import type { Value } from "../types/value.js";
+import { partitionsOf } from "./partition-list.js";
 import { isOnDemand, type Profile, statisticsOf } from "./statistics/profile.js";
 
 /** One file of one partition. A segment without a file keeps an emptied partition in existence. */
@@ -40,8 +41,8 @@ export function storedTable(
   schema: TableSchema,
   segments: readonly Segment[],
   profile: Profile,
+  partitions: readonly Partition[] = partitionsOf(segments),
 ): StoredTable {
-  const partitions = partitionsOf(segments);
   const statistics = statisticsOf(schema, segments, partitions, profile);
   const table: StoredTable = { kind: "table", ...schemaOf(schema), partitions, statistics, id, segments, profile };
   if (isOnDemand(profile)) onDemand.set(statistics, table);
@@ -99,56 +100,4 @@ export function difference(
   const without = (segments: readonly Segment[], others: ReadonlySet<Segment>): Segment[] =>
     segments.filter((segment) => !others.has(segment));
   return { removed: without(removed, new Set(added)), added: without(added, new Set(removed)) };
-}
-
-/** In the order of their values. */
-export function partitionsOf(segments: readonly Segment[]): Partition[] {
-  const partitions: { values: readonly Value[]; rows: number; bytes: number; files: DataFile[] }[] = [];
-  for (const segment of segments.toSorted(comparePartitions)) {
-    const { values, rows, bytes, file } = segment;
-    const files = file === null ? [] : [new SegmentFile(file, segment)];
-    const last = partitions.at(-1);
-    if (last === undefined || comparePartitions(last, segment) !== 0) partitions.push({ values, rows, bytes, files });
-    else {
-      last.rows += rows;
-      last.bytes += bytes;
-      last.files.push(...files);
-    }
-  }
-  return partitions;
-}
-
-/** The optimizer's view of a segment. Most queries never ask for its columns. */
-class SegmentFile implements DataFile {
-  readonly rows: number;
-  readonly bytes: number;
-  readonly bucket: number | undefined;
-  private proofs: readonly FileProofs[] | undefined = undefined;
-
-  constructor(
-    readonly path: string,
-    private readonly segment: Segment,
-  ) {
-    this.rows = segment.rows;
-    this.bytes = segment.bytes;
-    this.bucket = segment.bucket;
-  }
-
-  get columns(): readonly FileProofs[] {
-    return (this.proofs ??= this.segment.columns.map(({ nulls, min, max }) => ({
-      notNull: nulls === 0,
-      allNull: nulls === this.rows,
-      nulls,
-      min,
-      max,
-    })));
-  }
-}
-
-export function comparePartitions(a: Pick<Partition, "values">, b: Pick<Partition, "values">): number {
-  for (let level = 0; level < a.values.length; level++) {
-    const order = compareValues(a.values[level]!, b.values[level]!);
-    if (order !== 0) return order;
-  }
-  return 0;
 }

@@ -6,7 +6,8 @@ import { writeClustered } from "./clustering.js";
 import type { Move } from "./files.js";
 import { bucketFileName } from "./layout.js";
 import { NO_VALUES } from "../engines/summaries.js";
-import { comparePartitions, dataFilesOf, partitionKeyOf, type Segment } from "./stored-table.js";
+import { comparePartitions } from "./partition-list.js";
+import { dataFilesOf, partitionKeyOf, type Segment } from "./stored-table.js";
 import type { TableRows, Workspace } from "./workspace.js";
 
 /** MaxCompute's limit. It also keeps a value whole in a Parquet footer, where we read it. */

@@ -42,7 +42,6 @@ export function bindTruncate(context: Context, { table: name, filters }: Truncat
 
 export function bindPartitionAction(context: Context, found: Table, action: PartitionAction): BoundStatement {
   const table = context.run.stored(found);
-  const existing = new Map(table.partitions.map((partition) => [partitionKeyOf(partition.values), partition]));
   switch (action.kind) {
     case "addPartitions": {
       const placed = action.specs.find(({ location }) => location !== undefined)?.location;
@@ -54,6 +53,7 @@ export function bindPartitionAction(context: Context, found: Table, action: Part
       return inSequence([dropping(table, selectPartitions(context, table, action.filters, action.ifExists))]);
     case "renamePartition": {
       const [from, to] = [action.from, action.to].map((spec) => bindSpec(context, table, spec));
+      const existing = new Map(table.partitions.map((partition) => [partitionKeyOf(partition.values), partition]));
       const moved = existing.get(partitionKeyOf(from));
       if (moved === undefined) checkGuessed(table, action.from.span);
       if (existing.has(partitionKeyOf(to))) throw partitionExists(table, action.to, "Drop it first.");

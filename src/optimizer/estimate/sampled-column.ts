@@ -1,4 +1,4 @@
-import { ascending, compareValues, type Value } from "../../types/value.js";
+import { ascending, compareValues, countWhile, type Value } from "../../types/value.js";
 import { type Bound, isWithin, type Limits } from "../constraint.js";
 
 type Present = NonNullable<Value>;
@@ -70,7 +70,7 @@ export class SampledColumn {
     const [from, to] = this.between(low, high);
     if (allowed === undefined) admitted.fill(1, from, to);
     const mark = (value: Present, flag: number): void => {
-      const code = this.countWhile((known) => compareValues(known, value) < 0);
+      const code = countWhile(this.values, (known) => compareValues(known, value) < 0);
       if (code >= from && code < to && this.values[code] === value) admitted[code] = flag;
     };
     for (const value of allowed ?? []) mark(value, 1);
@@ -81,8 +81,8 @@ export class SampledColumn {
   /** The first code within the bounds, and the first beyond them. */
   between(low: Bound | undefined, high: Bound | undefined): [number, number] {
     return [
-      this.countWhile((value) => !isWithin(value, low, 1)),
-      this.countWhile((value) => isWithin(value, high, -1)),
+      countWhile(this.values, (value) => !isWithin(value, low, 1)),
+      countWhile(this.values, (value) => isWithin(value, high, -1)),
     ];
   }
 
@@ -94,16 +94,5 @@ export class SampledColumn {
       codes[code] = other.values[theirs] === this.values[code] ? theirs : -1;
     }
     return codes;
-  }
-
-  /** `holds` must be true of the smallest values only. */
-  private countWhile(holds: (value: Present) => boolean): number {
-    let [low, high] = [0, this.values.length];
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if (holds(this.values[middle])) low = middle + 1;
-      else high = middle;
-    }
-    return low;
   }
 }

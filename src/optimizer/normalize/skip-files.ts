@@ -5,7 +5,7 @@ import { AND, argsOf, IS_NOT_NULL, IS_NULL, OR } from "../../plan/logic.js";
 import { filter, type Scan, scan } from "../../plan/relation.js";
 import type { Scalar } from "../../plan/scalar.js";
 import { filesOf } from "../../plan/scans.js";
-import { compareValues, type Value } from "../../types/value.js";
+import { compareValues, countWhile, type Value } from "../../types/value.js";
 import { admits, type Constraint, gatherConstraints, isWithin } from "../constraint.js";
 import { rewriteRule } from "../rule.js";
 
@@ -84,13 +84,7 @@ function boundsTest(ordinal: number, constraint: Constraint): FileTest {
 }
 
 function leastFrom<T extends NonNullable<Value>>(sorted: readonly T[], floor: T): T | undefined {
-  let [low, high] = [0, sorted.length];
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if (compareValues(sorted[middle], floor) < 0) low = middle + 1;
-    else high = middle;
-  }
-  return sorted.at(low);
+  return sorted.at(countWhile(sorted, (value) => compareValues(value, floor) < 0));
 }
 
 /** The buckets that can hold a row, if every column of the layout has its possible values `listed`. */

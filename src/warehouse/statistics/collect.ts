@@ -1,6 +1,7 @@
 import type { StoredSample } from "../../catalog/statistics.js";
 import type { TableSchema } from "../../catalog/table.js";
 import { addSummaries, areDisjoint, subtractSummaries, type Summarized } from "../../engines/summaries.js";
+import { partitionsAfter } from "../partition-list.js";
 import { partitionKeysOf, rowsOf, type Segment, type StoredTable, storedTable } from "../stored-table.js";
 import { MAX_PARTITIONS, tooManyPartitions, type Workspace } from "../workspace.js";
 import { countDistinct, mergeDistinct } from "./distinct.js";
@@ -28,8 +29,9 @@ export async function withSegments(
   added: readonly Segment[],
   thorough = false,
 ): Promise<StoredTable> {
-  const kept = table.segments.filter(({ partitionKey }) => !replaced.has(partitionKey));
-  const removed = table.segments.filter(({ partitionKey }) => replaced.has(partitionKey));
+  const [kept, removed]: Segment[][] = [[], []];
+  for (const segment of table.segments)
+    (replaced.size > 0 && replaced.has(segment.partitionKey) ? removed : kept).push(segment);
   if (removed.length === 0 && added.length === 0) return table;
   const segments = kept.concat(added);
   if (segments.length > MAX_PARTITIONS && partitionKeysOf(segments).size > MAX_PARTITIONS)
@@ -40,7 +42,13 @@ export async function withSegments(
     !thorough && isModest(segments)
       ? onDemandProfile(table, segments)
       : await collectProfile(workspace.readerOf(segments), table, segments);
-  return storedTable(table.id, table, segments, profile);
+  return storedTable(
+    table.id,
+    table,
+    segments,
+    profile,
+    partitionsAfter(table.partitions, removed.concat(added), segments),
+  );
 }
 
 export interface Tallied {

@@ -83,7 +83,8 @@ export function statisticsOf(
       : (distributions.at(i) ?? NO_DISTRIBUTION);
     const level = i - dataColumnCount(table);
     let distinct = Math.min(Math.max(1, Math.round(estimate)), present, roomBetween(total));
-    if (level >= 0) distinct = new Set(filled.map(({ values }) => values[level])).size;
+    if (level >= 0)
+      distinct = table.partitionLevels === 1 ? filled.length : new Set(filled.map(({ values }) => values[level])).size;
     else if (keys.some((key) => key.length === 1 && key[0] === i)) distinct = present;
     return {
       nulls: total.nulls,
