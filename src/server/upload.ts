@@ -1,7 +1,7 @@
 import { createWriteStream } from "node:fs";
 import { join } from "node:path";
 import type { Readable } from "node:stream";
-import { pipeline } from "node:stream/promises";
+import { finished } from "node:stream/promises";
 import { makeTemporaryDirectory, removeTemporaryDirectory } from "../engines/duckdb/temporary-directory.js";
 import type { Database } from "../runtime/database.js";
 import { ScoriaError } from "../syntax/error.js";
@@ -21,7 +21,7 @@ export async function importUpload(
   const directory = makeTemporaryDirectory();
   const path = join(directory, `upload${EXTENSIONS.exec(file)![0]}`);
   try {
-    await pipeline(body, createWriteStream(path, { highWaterMark: 2 ** 20 })).catch(({ message }: Error) => {
+    await receive(body, path).catch(({ message }: Error) => {
       throw new ScoriaError(`Cannot receive ${file}: ${message}`);
     });
     return await db.importFile(table, path, { encoding, signal });
@@ -30,5 +30,16 @@ export async function importUpload(
     throw error;
   } finally {
     removeTemporaryDirectory(directory);
+  }
+}
+
+/** A browser reads no answer before it has sent everything, so the body is read to its end even if it cannot be stored. */
+async function receive(body: Readable, path: string): Promise<void> {
+  const file = body.pipe(createWriteStream(path, { highWaterMark: 2 ** 20 })).on("error", () => body.resume());
+  try {
+    await finished(body);
+    await finished(file);
+  } finally {
+    file.destroy();
   }
 }

@@ -1,10 +1,10 @@
 import { once } from "node:events";
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync, writeFileSync, WriteStream } from "node:fs";
 import { createServer, request } from "node:http";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { gzipSync } from "node:zlib";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { nodesOf } from "../../src/plan/physical.js";
 import { apiOf } from "../../src/server/api.js";
 import { startWorkbench } from "../../src/server/workbench.js";
@@ -187,6 +187,18 @@ test("imports an uploaded file, and gives it back for a spreadsheet", async () =
   expect((await send(`${result}/csv`)).text).toBe("id,name\n1,杭州\n2,'=1+1\n3,\n");
   expect((await send(`${result}/cells`, { rows: [1, 3], columns: [0, 2] })).text).toBe("2\t'=1+1\n3\t\n");
   expect(JSON.parse((await send(`${result}?row=1`)).text).rows[1]).toEqual(["2", "=1+1"]);
+});
+
+test("an upload that cannot be stored is read to its end, and then answered", async () => {
+  const { url, authorization } = await start();
+  const write = vi.spyOn(WriteStream.prototype, "write").mockImplementation(function (this: WriteStream) {
+    this.destroy(new Error("No space left on device"));
+    return false;
+  });
+  onTestFinished(() => write.mockRestore());
+  const sent = request(new URL("/api/import?table=t&file=a.csv", url), { method: "POST", headers: { authorization } });
+  const [[response]] = await Promise.all([once(sent, "response"), once(sent.end(Buffer.alloc(2 ** 26)), "finish")]);
+  expect(JSON.parse(await text(response)).message).toBe("Cannot receive a.csv: No space left on device");
 });
 
 test("a large result has its rows in the grid, and its operators' figures in the plan", async () => {
