@@ -12,6 +12,7 @@ const TOLERANCE = 1e-10;
 const LEAST_TOTAL = 10;
 /** In a narrower table, a row of one value is nothing unusual. */
 const LEAST_COLUMNS = 3;
+const PROSE_EXAMINED = 100;
 
 /** The line from which on no row is data, if there is one. The rows are read only if the last lines suggest it. */
 export async function endOfData(
@@ -23,11 +24,20 @@ export async function endOfData(
   const tail = (await tailOf(plain)).split(/\r\n|[\r\n]/);
   const lines = tail.filter((line) => !isBlank(cellsOf(line, layout)));
   const mayEndInRemark = layout.headings.length >= LEAST_COLUMNS && isRemark(cellsOf(lines.at(-1) ?? "", layout));
-  const footer = mayEndInRemark ? await footerOf(context, rows()) : [];
-  const end = footer.at(0)?.line;
-  const last = lines.at(-1 - footer.length) ?? "";
-  if (lines.length < 2 || !TOTAL_ROW.test(last)) return end;
-  return (await lineOfTotal(context, last, rows(), end ?? Infinity)) ?? end;
+  const footer = mayEndInRemark ? await footerOf(rows()) : undefined;
+  const end = footer?.remarks[0].line;
+  const last = footer?.above.fields.join(layout.delimiter) ?? lines.at(-1) ?? "";
+  const mayBeTotal = lines.length > 1 && TOTAL_ROW.test(last);
+  const total = mayBeTotal ? await lineOfTotal(context, last, rows(), end ?? Infinity) : undefined;
+  const endLine = total ?? (footer?.isSetOff ? end : undefined);
+  for (const { line, fields } of footer?.remarks ?? []) {
+    context.note(
+      endLine === undefined
+        ? `Line ${line} has only its first field, and was imported as data: ${excerpt(fields[0])}`
+        : `Skipped line ${line}, below the table: ${excerpt(fields[0])}`,
+    );
+  }
+  return endLine;
 }
 
 /** Roughly, as the line may be part of a quoted value. */
@@ -46,29 +56,37 @@ function isApart(upper: DataRow, lower: DataRow): boolean {
   return lower.line > upper.line + linesIn(upper.fields);
 }
 
-/** The last rows, if only they are remarks, and only they are set off by a blank line. */
-async function footerOf({ note }: ImportContext, rows: AsyncIterable<DataRow>): Promise<DataRow[]> {
-  const remarks: DataRow[] = [];
+interface Footer {
+  /** The last rows, which have only their first field. */
+  readonly remarks: readonly DataRow[];
+  readonly above: DataRow;
+  /** They cannot pass for data: no other row has only one field or follows a blank line, and no first field is like theirs. */
+  readonly isSetOff: boolean;
+}
+
+async function footerOf(rows: AsyncIterable<DataRow>): Promise<Footer | undefined> {
+  let remarks: DataRow[] = [];
   let above: DataRow | undefined;
-  let hasGaps = false;
+  let isRegular = true;
+  let wordiest = 0;
   for await (const row of rows) {
     if (isRemark(row.fields) && remarks.length < MAX_TITLE_ROWS) remarks.push(row);
-    else if (remarks.length > 0) return [];
     else {
-      hasGaps ||= above !== undefined && isApart(above, row);
-      above = row;
+      isRegular &&= remarks.length === 0 && !(above !== undefined && isApart(above, row));
+      wordiest = Math.max(wordiest, wordinessOf(row.fields[0]));
+      [above, remarks] = [row, []];
     }
   }
-  if (above === undefined || remarks.length === 0) return [];
-  const isSetOff = !hasGaps && isApart(above, remarks[0]);
-  for (const { line, fields } of remarks) {
-    note(
-      isSetOff
-        ? `Skipped line ${line}, below the table: ${excerpt(fields[0])}`
-        : `Line ${line} has only its first field, and was imported as data: ${excerpt(fields[0])}`,
-    );
-  }
-  return isSetOff ? remarks : [];
+  if (above === undefined || remarks.length === 0 || isRemark(above.fields)) return undefined;
+  const width = above.fields.length;
+  const isUnlikeData = ({ fields }: DataRow): boolean => fields.length < width || wordinessOf(fields[0]) > wordiest;
+  return { remarks, above, isSetOff: isRegular && isApart(above, remarks[0]) && remarks.every(isUnlikeData) };
+}
+
+/** 0 for a figure, 1 for a name or a code, and 2 for prose. */
+function wordinessOf(cell: string): number {
+  if (kindOf(cell) !== "text") return 0;
+  return /[:：。]|(\S+\s+){4}\S/.test(cell.slice(0, PROSE_EXAMINED)) ? 2 : 1;
 }
 
 /** Of the last row before `end`, which is called a total, if some column adds up to it. */
