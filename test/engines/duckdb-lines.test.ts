@@ -27,6 +27,10 @@ const PLAIN = `-n, ${TEXTS}, ${DOUBLES}, n % 3 = 0, NULL, cast(n / 8 - 9 AS DECI
   dateadd(DATETIME '1969-12-31 23:00:00', n * 1001, 'ff3'),
   cast(concat('2024-01-01 00:00:0', n % 2, if(n % 3 = 0, '', concat('.00', n))) AS TIMESTAMP)`;
 const DECODED = "cast(n / 3 AS FLOAT), cast(concat('=', n) AS BINARY), array('a', NULL)";
+/** Three bands, of which the last has one column. Long strings in the first cut some pieces short. */
+const WIDE = Array.from({ length: 201 }, (_, i) =>
+  i % 100 === 0 ? TEXTS : [`n + ${i}`, `concat('more than twelve, ', n + ${i})`, `nullif(n % 3, 0)`][i % 3],
+);
 
 await db.run(`CREATE TABLE t AS SELECT * FROM (${numbers(4)}) t WHERE n < 2500;
   CREATE TABLE texts AS
@@ -35,6 +39,7 @@ await db.run(`CREATE TABLE t AS SELECT * FROM (${numbers(4)}) t WHERE n < 2500;
 test.each([
   ["of every type", `SELECT ${PLAIN}, ${DECODED} FROM t ORDER BY n DESC`],
   ["of a constant", "SELECT 'more than twelve bytes', n, NULL, '', 1.5 FROM t ORDER BY n"],
+  ["of very wide rows", `SELECT ${WIDE} FROM t WHERE n < 150 ORDER BY n`],
   ["of stored strings", "SELECT n, s, s, repeated, NULL FROM texts"],
 ])("the lines %s are those that the rows would give", async (_, script) => {
   const [{ rows }] = (await db.run(script)).results;

@@ -158,6 +158,18 @@ describe("JSON", () => {
     expect([columns, rows.length, rows.at(-1)]).toEqual([expected, 1101, row]);
   });
 
+  test.each([
+    ["0.0001", "0.0001"],
+    ["-0.00001", "-0.00001"],
+    ["1e-7", "1e-7"],
+    ["1e16", "10000000000000000.0"],
+    ["1e22", "1e22"],
+  ])("makes the same text of %s, however the file is read", async (number, text) => {
+    for (const gap of ["", "  "]) {
+      expect((await imported(`{"v":"x"}\n{"v":${gap}${number}}`, { name })).rows).toEqual([["x"], [text]]);
+    }
+  });
+
   test("finds a late key that repeats, or that the table needs", async () => {
     await expect(imported(`${usual}{"n":1,"n":2}`, { name })).rejects.toThrow("line 1101: a key occurs twice");
     const into = schema("t", { n: "INT", at: "DATE", s: "STRING", late: "INT" });
@@ -198,6 +210,19 @@ describe("Parquet", () => {
     ["SELECT DATE '0001-01-01' AS a", ", KV_METADATA {'org.apache.spark.version': '2.4.8'}"],
   ])("is rewritten: %s%s", async (select, options) => {
     expect((await stored(select, options)).isCopy).toBe(false);
+  });
+
+  test.each([
+    ["a new table", undefined],
+    ["an empty one of other types", schema("t", { position: "STRING", file_row_number: "INT!" })],
+  ])("is sampled while it is written into %s, whatever its columns are called", async (_, into) => {
+    const [handle, path] = [openWarehouse(), join(scratchDirectory(), "in.parquet")];
+    await handle.engine.execute(`COPY (SELECT range % 2 AS position, 7 AS file_row_number FROM range(12000))
+      TO '${path}' (COMPRESSION zstd)`);
+    expect((await importPath(path, { into }, handle)).rows).toHaveLength(12_000);
+    const { sample, distributions } = (await handle.table("t")).profile;
+    expect([sample.rows, ...distributions.map(({ distinct }) => distinct)]).toEqual([10_000, 2, 1]);
+    expect(distributions[0].frequent[0].share).toBeCloseTo(0.5, 1);
   });
 
   test("is refused if a page is damaged", async () => {

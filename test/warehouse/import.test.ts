@@ -254,8 +254,9 @@ describe("JSON Lines", () => {
     ]);
   });
 
-  test.each<[string, string, Setup?]>([
+  test.each<[string, string | RegExp, Setup?]>([
     ['{"a":1}\n\n{"a":\n', "line 3"],
+    ['{"a":"\\\\ud83d \\ud83d\\ude00"}\n{"a":"\\ud83d"}\n', /line 2: .* has half of a character, \\ud83d/],
     ["", "has no columns"],
     ['{"a":1}\r{"a":2}\r', "ends its lines with CR alone"],
     ['{"a":1}\n7\n', "line 2: expected a JSON object"],

@@ -120,17 +120,18 @@ function pointerTo(key: string): string {
 }
 
 async function checkLines(file: string, path: string): Promise<void> {
-  const found = await findLine(file, path, isMalformed);
+  const found = await findLine(file, path, (text) => faultIn(text) !== undefined);
   if (found === undefined) return;
-  const hint = "JSON Lines has one whole object on each line.";
-  throw new ScoriaError(`${file}, line ${found.line}: ${excerpt(found.text)} is not valid JSON`, undefined, hint);
+  const [cause, hint] = faultIn(found.text)!;
+  throw new ScoriaError(`${file}, line ${found.line}: ${excerpt(found.text)} ${cause}`, undefined, hint);
 }
 
-function isMalformed(text: string): boolean {
+function faultIn(line: string): [cause: string, hint: string] | undefined {
   try {
-    JSON.parse(text);
-    return false;
+    // Only half of a surrogate pair is written as an escape again.
+    const half = /(?<!\\)(?:\\\\)*(\\ud[89a-f]..)/.exec(JSON.stringify(JSON.parse(line)))?.[1];
+    return half === undefined ? undefined : [`has half of a character, ${half}`, "Complete it or remove it."];
   } catch {
-    return true;
+    return ["is not valid JSON", "JSON Lines has one whole object on each line."];
   }
 }

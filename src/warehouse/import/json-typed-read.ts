@@ -33,6 +33,8 @@ const STRING = String.raw`"[^"\\]*(?:\\.[^"\\]*)*"`;
 const NUMBER = String.raw`(?:${PLAIN_DOUBLE}|[1-9]\d{15,})(?![\d.eE])`;
 /** Up to 15 digits survive as a double. */
 const SHORT_FRACTION_ONLY = String.raw`(?!(?=\d+\.)[\d.]{17})`;
+/** The typed reader would make the text 1e-05 of 0.00001. */
+const WITHOUT_EXPONENT = String.raw`(?!0\.0000|[\d.]+[eE])`;
 const MAX_DEPTH = 5;
 
 function nested(depth: number): string {
@@ -82,7 +84,7 @@ function isConvertible({ kinds }: JsonField, type: SqlType): boolean {
 
 function valuePattern({ kinds, needsDigits }: JsonField, form: PlainForm | undefined): string {
   if (form !== undefined) return isTemporal(form.type) ? `"${form.pattern}"` : form.pattern;
-  const unquoted = `-?${needsDigits ? SHORT_FRACTION_ONLY : ""}${NUMBER}|true|false`;
+  const unquoted = `-?${WITHOUT_EXPONENT}${needsDigits ? SHORT_FRACTION_ONLY : ""}${NUMBER}|true|false`;
   if (kinds.has("JSON")) return `${STRING}|${nested(MAX_DEPTH)}|${unquoted}`;
   return kinds.has("VARCHAR") ? `${STRING}|${unquoted}` : unquoted;
 }
