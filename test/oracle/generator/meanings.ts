@@ -221,7 +221,12 @@ export const EVERYWHERE: Meanings = {
     "CAST(CAST($x + 0.0 AS STRING) AS DOUBLE)": "$x",
     "IF(ABS($n) < 1e99, $n, NULL)": "IF(isfinite($n), $n, NULL)",
   },
-  decimal: { "ROUND($m, 0)": "round($m, 0)", "TRUNC($m)": "trunc($m)", "$m % 2": "$m % 2" },
+  // DuckDB's results have scale 0, to which it would round whatever they are united with.
+  decimal: {
+    "ROUND($m, 0)": "cast_to_type(round($m, 0), $m * 1)",
+    "TRUNC($m)": "cast_to_type(trunc($m), $m * 1)",
+    "$m % 2": "$m % 2",
+  },
   date: {
     "DATE_SUB($d, $i % 40)": "$d - CAST($i % 40 AS INT)",
     "TO_DATE($t)": "CAST($t AS DATE)",
