@@ -1,8 +1,10 @@
+import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { DuckDbEngine } from "../../src/engines/duckdb/engine.js";
 import { ScoriaError } from "../../src/syntax/error.js";
 import { parseTypeText } from "../../src/types/text.js";
 import { BIGINT } from "../../src/types/type.js";
+import { scratchDirectory } from "../support/database.js";
 
 const ENDLESS = "SELECT sum(hash(i)) FROM range(100000000000000) t(i)";
 
@@ -99,4 +101,14 @@ test("data errors are the user's, without our SQL; bad SQL is ours", async () =>
     "Overflow: 18446744073709551616 does not fit in BIGINT",
   );
   expect(await failure("SELECT nothing_at_all")).not.toBeInstanceOf(ScoriaError);
+});
+
+test.each([
+  ["SELECT b, s FROM $file WHERE a < b LIMIT 2 OFFSET 1", []],
+  ["SELECT COALESCE(CASE WHEN a < 0 THEN '1' END = s, TRUE) FROM $file", [[true]]],
+])("a query at which DuckDB's optimizer fails runs without it: %s", async (query, rows) => {
+  const [engine, file] = [openEngine(), `'${join(scratchDirectory(), "one.parquet")}'`];
+  await engine.execute(`COPY (SELECT 2 AS a, 2 AS b, 'x' AS s) TO ${file}`);
+  expect(await engine.query(query.replace("$file", file))).toEqual(rows);
+  expect(String(await engine.query(`EXPLAIN FROM ${file} WHERE FALSE`))).toContain("Empty Result");
 });

@@ -243,7 +243,7 @@ export class DuckDbEngine {
     this.hasFilledDisk ||= lease.hasFilledDisk;
     if (lease.isBroken && lease.restarts === this.restarts) this.abandon();
     if (lease.watch !== undefined) lease.watch.stop();
-    else if (lease.restarts === this.restarts) this.idle.push(lease.connection);
+    else if (lease.restarts === this.restarts && !lease.isUnoptimized) this.idle.push(lease.connection);
     else lease.connection.closeSync();
   }
 

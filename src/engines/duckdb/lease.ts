@@ -7,12 +7,17 @@ const INTERRUPT_INTERVAL_MS = 10;
 
 const INTERNAL_ERROR = /^(?:Failed to [a-z ]+: )?(?:INTERNAL|FATAL) Error: /;
 
+/** What DuckDB's optimizer throws at some valid queries, where statistics have emptied a scan or made a value NULL. */
+const OPTIMIZER_FAULT = /^[\w :]*Error: (?:Failed to bind column reference|BindBuiltinScalarFunction did not return)/;
+
 /** One query's use of a connection, which a signal or the engine's closing can cut short. */
 export class Lease {
   onEnd: (() => void) | undefined = undefined;
   /** Its DuckDB takes no more queries. */
   isBroken = false;
   hasFilledDisk = false;
+  /** Its connection has the optimizer off, and must serve no other query. */
+  isUnoptimized = false;
   private draining: Promise<void> | undefined = undefined;
   private result: DuckDBResult | undefined = undefined;
   private running: Promise<unknown> | undefined = undefined;
@@ -33,7 +38,15 @@ export class Lease {
   async start<Result extends DuckDBResult>(step: () => Promise<Result>): Promise<Result> {
     const { watch } = this;
     if (watch !== undefined) await this.wait(() => watch.start());
-    return (this.result = await this.wait(step));
+    return (this.result = await this.wait(() => step().catch((error: Error) => this.unoptimized(step, error))));
+  }
+
+  /** Nothing has run yet, and the SQL spells out its plan, so it can do without. */
+  private async unoptimized<Result>(step: () => Promise<Result>, error: Error): Promise<Result> {
+    if (!OPTIMIZER_FAULT.test(error.message)) throw error;
+    this.isUnoptimized = true;
+    await this.connection.run("PRAGMA disable_optimizer");
+    return step();
   }
 
   async wait<T>(step: () => Promise<T>): Promise<T> {

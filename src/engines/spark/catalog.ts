@@ -120,7 +120,7 @@ export function inOurType({ name, type }: TableColumn, column = quoteIdentifier(
   if (type.kind !== "TIMESTAMP") return `CAST(${column} AS ${typeSql(type)})`;
   const nanoseconds = `try_multiply(unix_micros(CAST(${column} AS TIMESTAMP)), 1000L)`;
   const message = quoteString(
-    `Column ${name} holds a time outside the years 1677 to 2262, which are all that a TIMESTAMP has`,
+    `Column ${name} holds a time outside the years 1678 to 2261, which are all that a TIMESTAMP has`,
   );
   return `COALESCE(${nanoseconds}, IF(${column} IS NULL, NULL, raise_error(${message})))`;
 }

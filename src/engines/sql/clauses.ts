@@ -5,7 +5,7 @@ import { maxRowsOf } from "../../plan/properties.js";
 import type { FrameBound, Limit, Relation, Window, WindowCall } from "../../plan/relation.js";
 import type { Literal, Scalar } from "../../plan/scalar.js";
 import { ScoriaError } from "../../syntax/error.js";
-import { KEEPS_LIMIT } from "./duckdb-undercounts.js";
+import { keepingLimit } from "./duckdb-undercounts.js";
 import type { ScalarWriter } from "./scalars.js";
 
 /** Spark counts the rows of a limit in 32 bits. */
@@ -53,9 +53,10 @@ export function overClause({ partition, order }: Window, { fn, frame }: WindowCa
   return `OVER (${parts.join(" ")})`;
 }
 
-export function limitClause({ inputs, count, offset }: Limit, { dialect }: ScalarWriter): string {
+export function limitClause(node: Limit, { dialect }: ScalarWriter): string {
+  const { inputs, count, offset } = node;
   const end = count < Infinity ? offset + count : offset;
-  if (dialect.name !== "spark") return limitSql(count, offset) + (offset > 0 ? "" : KEEPS_LIMIT);
+  if (dialect.name !== "spark") return limitSql(count, offset) + keepingLimit(node);
   if (end <= SPARK_LIMIT_ROWS) return limitSql(count, offset);
   const rows = maxRowsOf(inputs[0]);
   if (rows <= offset) return limitSql(0, 0);

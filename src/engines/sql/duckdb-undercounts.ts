@@ -9,11 +9,9 @@ import { maxRowsByKeys } from "../../plan/dependencies.js";
 import { both } from "../../plan/function.js";
 import { hasGrandTotal, keepsUnmatched } from "../../plan/properties.js";
 import { treesReached } from "../../plan/reach.js";
-import { aggregateCall, type AggregateCall, type Relation } from "../../plan/relation.js";
+import { aggregateCall, type AggregateCall, type Limit, type Relation } from "../../plan/relation.js";
+import { hasOperator } from "../../plan/traverse.js";
 import { isInteger, MAX_DECIMAL_PRECISION } from "../../types/type.js";
-
-/** A LIMIT that has an OFFSET stays. */
-export const KEEPS_LIMIT = " OFFSET 0";
 
 const INT64_END = 2 ** 63;
 const TOTALS: ReadonlySet<string> = new Set(["sum", "avg"]);
@@ -27,6 +25,11 @@ const IN_128_BITS = operation({
     ),
   ),
 });
+
+/** What follows the LIMIT, as one with an OFFSET stays. Right above a scan, that would make DuckDB read it twice. */
+export function keepingLimit({ inputs: [input], offset }: Limit): string {
+  return offset === 0 && hasOperator(input, ["join", "aggregate", "read"]) ? " OFFSET 0" : "";
+}
 
 /** The call, with an operand so wide that DuckDB adds it up rightly whatever it thinks of the input's size. */
 export function withRoomForTotal(call: AggregateCall, input: Relation): AggregateCall {
