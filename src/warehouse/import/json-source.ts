@@ -1,7 +1,7 @@
 import { quoteString } from "../../engines/sql/scalars.js";
 import { ScoriaError } from "../../syntax/error.js";
 import { STRING } from "../../types/type.js";
-import { type JsonField, jsonTypedRead, readerArguments } from "./json-typed-read.js";
+import { type JsonField, jsonTypedRead, numberedSql, readerArguments } from "./json-typed-read.js";
 import { expectedCount, findLine, type PlainFile } from "./plain-file.js";
 import {
   columnName,
@@ -32,10 +32,11 @@ const WITH_DIGITS_KEPT = String.raw`CASE WHEN regexp_matches(json, '[0-9.]{17}')
 export async function jsonSource(context: ImportContext, plain: PlainFile, tentative: boolean): Promise<Source> {
   const { path, head } = plain;
   const isArray = /^\s*\[/.test(head.toString("latin1"));
-  const reader = `read_json_objects(${readerArguments({ path, isArray })})`;
+  const file = { path, isArray, bytes: plain.bytes };
+  const reader = `read_json_objects(${readerArguments(file)})`;
   const expectedRows = expectedCount(plain, isArray ? "{" : "\n");
   const examined = headRecords(expectedCount(plain, '":') / expectedRows);
-  const numbered = `(SELECT json, row_number() OVER () AS record FROM ${reader})`;
+  const numbered = numberedSql(reader);
   const place = async (record: number): Promise<string> => {
     let seen = 0;
     const found = isArray ? undefined : await findLine(context.file, path, () => ++seen === record);
@@ -95,14 +96,13 @@ export async function jsonSource(context: ImportContext, plain: PlainFile, tenta
     context.note(`Column ${name} holds arrays or objects, which are stored as JSON text.`);
     return { name, text, typed: { type: STRING, sql: text } };
   });
-  // DuckDB reads JSON blocks out of order unless the records are numbered, and this true condition keeps them so.
   const from = `(SELECT json_extract_string(json, [${pointers.join(", ")}]) AS cells,
-    json_extract_string(${WITH_DIGITS_KEPT}, [${pointers.join(", ")}]) AS written FROM ${numbered} WHERE record % 2 < 2)`;
+    json_extract_string(${WITH_DIGITS_KEPT}, [${pointers.join(", ")}]) AS written FROM ${numbered})`;
   return {
     from,
     typedRead: (forms, needDigits) =>
       jsonTypedRead(
-        { path, isArray },
+        file,
         [...fields.values()].map((field, i) => ({ ...field, needsDigits: needDigits[i] })),
         keyOrders,
         forms,

@@ -19,6 +19,18 @@ export interface JsonFile {
   readonly path: string;
   /** It is one array of objects. */
   readonly isArray: boolean;
+  readonly bytes: number;
+}
+
+/** DuckDB's threads take so much of a file at a time, so a smaller one gains nothing from several. */
+const BLOCK_BYTES = 32 << 20;
+
+/**
+ * A FROM item that adds each record's number. DuckDB's threads now and then swap blocks of JSON, or a last line that has
+ * no end. To number the records takes one thread, and the true condition keeps them numbered.
+ */
+export function numberedSql(reader: string): string {
+  return `(FROM (SELECT *, row_number() OVER () AS record FROM ${reader}) WHERE record % 2 < 2)`;
 }
 
 /** What each of DuckDB's JSON readers is told of the file. */
@@ -59,12 +71,13 @@ export function jsonTypedRead(
     const i = keys.indexOf(key);
     return String.raw`(?:\s*${keyPattern(key)}: ?(?:${valuePattern(fields[i], forms[i])}|null)(?:,|(?=\s*\})))?`;
   });
-  const { path, isArray } = file;
+  const { path, isArray, bytes } = file;
   const record = [isArray ? String.raw`[\s,[]*\{` : String.raw`\s*\{`, ...members, String.raw`\s*\}`];
   const columns = forms.map((form, i) => `${quoteString(keys[i])}: '${parsedType(form)}'`);
-  const reader = `read_json(${readerArguments(file)}, records = true, columns = {${columns.join(", ")}})`;
+  const reader = `read_json(${readerArguments(file)}, records = true, columns = {${columns.join(", ")}})
+    AS file(${forms.map((_, i) => `f${i}`).join(", ")})`;
   return {
-    from: `${reader} AS file(${forms.map((_, i) => `f${i}`).join(", ")})`,
+    from: bytes < BLOCK_BYTES ? numberedSql(reader) : reader,
     fields: forms.map((form, i) => {
       const value = `f${i}`;
       return { sql: form ? `CAST(${value} AS ${typeSql(form.type)})` : value, isConverted: form !== undefined };
