@@ -51,7 +51,7 @@ export function decodeColumns(result: DuckDBMaterializedResult): Value[][] {
 function sequentialReaderOf(vector: DuckDBVector): Reader {
   if (vector.type.typeId !== loadDriver().DuckDBTypeId.VARCHAR) return readerOf(vector);
   const cursor = new StringCursor(vector as DuckDBVarCharVector);
-  return (row) => (cursor.moveTo(row) ? cursor.text : null);
+  return (row) => (cursor.isNull(row) ? null : cursor.moveTo(row).text);
 }
 
 export function readerOf(vector: DuckDBVector): Reader {

@@ -8,7 +8,7 @@ import { formatValue } from "../../types/text.js";
 import { DOUBLE, isComplex, isString, type SqlType } from "../../types/type.js";
 import { LINE_STYLES, type LineFormat, type Lines, type LineStyle } from "../lines.js";
 import { readerOf } from "./decode.js";
-import { INLINED_BYTES, StringCursor } from "./string-cursor.js";
+import { INLINED_BYTES, StringCursor, WORDS } from "./string-cursor.js";
 
 /** A piece ends with the row that reaches about this size. */
 const PIECE_BYTES = 256 * 1024;
@@ -16,6 +16,14 @@ const PIECE_BYTES = 256 * 1024;
 const BAND = { columns: 100, rows: 32 };
 /** In days. For the years 1 to 9999, a cast gives the text of a date, and sooner. */
 const PLAIN_DATES = { low: -719_000, high: 2_932_000 };
+
+/** With a point and a fraction, so many bytes leave at most seven whole digits. */
+const SHORT_DOUBLE = 9;
+/** In each byte of a word, the bit that letters have and that digits, signs and points lack. */
+const LETTERS = 0x40_40_40_40;
+
+/** With two quotes and a comma. */
+const ROOM_FOR_INLINED = INLINED_BYTES + 3;
 
 const SPECIAL = 1;
 const SPECIAL_IF_FIRST = 2;
@@ -35,7 +43,7 @@ function fieldSql({ type, range }: Column, position: number): string {
 
 /** One column of a chunk. It has either a cursor or a way to decode. */
 interface Field {
-  readonly isString: boolean;
+  readonly isText: boolean;
   readonly isDouble: boolean;
   readonly cursor: StringCursor | undefined;
   readonly decode: ((row: number) => string | null) | undefined;
@@ -43,7 +51,8 @@ interface Field {
 
 export class LineWriter {
   private readonly style: LineStyle;
-  private readonly isQuoted: boolean;
+  /** On each side of a copied value. */
+  private readonly quotes: number;
   private readonly nullField: string;
   /** For each byte, whether it keeps a string from being copied as it is. */
   private readonly flags: Uint8Array;
@@ -57,7 +66,7 @@ export class LineWriter {
     format: LineFormat,
   ) {
     const { quote, field, specialByte, specialFirstByte } = (this.style = LINE_STYLES[format]);
-    this.isQuoted = quote !== "";
+    this.quotes = quote.length;
     this.nullField = field(null);
     this.flags = new Uint8Array(256).map((_, byte) => {
       const character = String.fromCharCode(byte);
@@ -104,28 +113,63 @@ export class LineWriter {
     return { bytes, count };
   }
 
+  /** Most values lie within three words, which show at a glance that they can be copied. A call for that would add a quarter. */
   private writeFields(fields: readonly Field[], row: number): void {
-    const { style } = this;
+    const { flags, quotes } = this;
+    const at = WORDS * row;
     for (let i = 0; i < fields.length; i++) {
       const field = fields[i];
       const { cursor } = field;
-      if (cursor === undefined) this.write(style.field(field.decode!(row)));
-      else if (!cursor.moveTo(row)) this.writeAscii(this.nullField);
-      else if (field.isString && !isOrdinary(cursor, this.flags)) this.write(style.field(cursor.text));
-      else if (field.isDouble && !isPlainDouble(cursor)) this.write(style.field(doubleText(cursor.text)));
-      else this.copy(cursor);
-      this.view.setUint8(this.length++, COMMA);
+      const { view, length } = this;
+      if (cursor !== undefined && !cursor.isNull(row) && length + ROOM_FOR_INLINED <= this.capacity) {
+        const { words } = cursor;
+        const size = words[at];
+        const first = words[at + 1] | 0;
+        const second = words[at + 2] | 0;
+        const third = words[at + 3] | 0;
+        const isCopied = field.isDouble
+          ? size <= SHORT_DOUBLE && (first & 255) > ZERO && ((first | second | third) & LETTERS) === 0
+          : size <= INLINED_BYTES &&
+            (!field.isText ||
+              (size > 0 &&
+                flags[first & 255] === 0 &&
+                ((flagsOf(first, flags) | flagsOf(second, flags) | flagsOf(third, flags)) & SPECIAL) === 0));
+        if (isCopied) {
+          view.setUint8(length, QUOTE);
+          view.setInt32(length + quotes, first, true);
+          view.setInt32(length + quotes + 4, second, true);
+          view.setInt32(length + quotes + 8, third, true);
+          view.setUint8(length + quotes + size, QUOTE);
+          view.setUint8(length + size + 2 * quotes, COMMA);
+          this.length = length + size + 2 * quotes + 1;
+          continue;
+        }
+      }
+      this.writeField(field, row);
     }
     this.length--;
+  }
+
+  private writeField({ isText, isDouble, cursor, decode }: Field, row: number): void {
+    const { style } = this;
+    if (cursor === undefined) this.write(style.field(decode!(row)));
+    else if (cursor.isNull(row)) this.writeAscii(this.nullField);
+    else {
+      cursor.moveTo(row);
+      if (isText && !isOrdinary(cursor, this.flags)) this.write(style.field(cursor.text));
+      else if (isDouble && !isPlainDouble(cursor)) this.write(style.field(doubleText(cursor.text)));
+      else this.copy(cursor);
+    }
+    this.view.setUint8(this.length++, COMMA);
   }
 
   /** By whole words, which may run past the value's end into room that is yet to be written. */
   private copy({ view: source, from, to }: StringCursor): void {
     const size = to - from;
     this.reserve(size + INLINED_BYTES);
-    const { view, isQuoted } = this;
+    const { view, quotes } = this;
     let start = this.length;
-    if (isQuoted) view.setUint8(start++, QUOTE);
+    if (quotes > 0) view.setUint8(start++, QUOTE);
     view.setInt32(start, source.getInt32(from, true), true);
     view.setInt32(start + 4, source.getInt32(from + 4, true), true);
     view.setInt32(start + 8, source.getInt32(from + 8, true), true);
@@ -135,7 +179,7 @@ export class LineWriter {
       view.setInt32(start + size - 4, source.getInt32(to - 4, true), true);
     }
     this.length = start + size;
-    if (isQuoted) view.setUint8(this.length++, QUOTE);
+    if (quotes > 0) view.setUint8(this.length++, QUOTE);
   }
 
   private write(text: string): void {
@@ -160,21 +204,22 @@ export class LineWriter {
 function fieldOf(vector: DuckDBVector, type: SqlType): Field {
   const read = isDecoded(type) ? readerOf(vector) : undefined;
   return {
-    isString: isString(type),
+    isText: isString(type),
     isDouble: type === DOUBLE,
     cursor: read === undefined ? new StringCursor(vector as DuckDBVarCharVector) : undefined,
     decode: read && ((row) => formatValue(read(row), type)),
   };
 }
 
+function flagsOf(word: number, flags: Uint8Array): number {
+  return flags[word & 255] | flags[(word >> 8) & 255] | flags[(word >> 16) & 255] | flags[word >>> 24];
+}
+
 function isOrdinary({ view, from, to }: StringCursor, flags: Uint8Array): boolean {
   if (from === to || flags[view.getUint8(from)] !== 0) return false;
   let seen = 0;
   let at = from;
-  for (; at + 4 <= to; at += 4) {
-    const word = view.getInt32(at, true);
-    seen |= flags[word & 255] | flags[(word >> 8) & 255] | flags[(word >> 16) & 255] | flags[word >>> 24];
-  }
+  for (; at + 4 <= to; at += 4) seen |= flagsOf(view.getInt32(at, true), flags);
   for (; at < to; at++) seen |= flags[view.getUint8(at)];
   return (seen & SPECIAL) === 0;
 }

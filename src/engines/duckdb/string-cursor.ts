@@ -4,7 +4,7 @@
 import type { DuckDBVarCharVector } from "@duckdb/node-api";
 import { loadDriver } from "./driver.js";
 
-const WORDS = 4;
+export const WORDS = 4;
 const LENGTH = 0;
 const ADDRESS_LOW = 2;
 const ADDRESS_HIGH = 3;
@@ -20,7 +20,7 @@ export class StringCursor {
   to = 0;
   private readonly inlined: DataView;
   private readonly inlinedBytes: Buffer;
-  private readonly words: Uint32Array;
+  readonly words: Uint32Array;
   /** A bit for each row. Absent if none is NULL. */
   private readonly present: Uint8Array | undefined;
   private run: DataView;
@@ -36,9 +36,8 @@ export class StringCursor {
     this.present = bits === null ? undefined : new Uint8Array(bits.buffer, bits.byteOffset, bits.byteLength);
   }
 
-  /** Every row must be visited, in order. False for NULL. */
-  moveTo(row: number): boolean {
-    if (this.isNull(row)) return false;
+  /** To a row that is not NULL. Every string that is not inlined must be visited, in order. */
+  moveTo(row: number): this {
     const length = this.words[WORDS * row + LENGTH];
     if (length <= INLINED_BYTES) {
       this.view = this.inlined;
@@ -50,14 +49,14 @@ export class StringCursor {
       this.usedOfRun += length;
     }
     this.to = this.from + length;
-    return true;
+    return this;
   }
 
   get text(): string {
     return (this.view === this.inlined ? this.inlinedBytes : this.runBytes).toString("utf8", this.from, this.to);
   }
 
-  private isNull(row: number): boolean {
+  isNull(row: number): boolean {
     return this.present !== undefined && (this.present[row >> 3] & (1 << (row & 7))) === 0;
   }
 
