@@ -47,8 +47,8 @@ interface Timing {
   readonly theirs: number | undefined;
 }
 
-/** By interface. Scoria and DuckDB take turns. The first round is checked, and may also serve only to warm both. */
-async function timingsOf(chore: Chore, names: readonly string[], warms: boolean): Promise<Map<string, Timing>> {
+/** By interface. Scoria and DuckDB take turns. The first round is checked, and only warms both if others follow. */
+async function timingsOf(chore: Chore, names: readonly string[]): Promise<Map<string, Timing>> {
   const offered = names.filter((name) => INTERFACES[name].ours(chore.request) !== undefined);
   const ours = new Map(offered.map((name) => [name, [] as number[]]));
   const theirs = new Map(offered.map((name) => [name, [] as number[]]));
@@ -76,12 +76,9 @@ async function timingsOf(chore: Chore, names: readonly string[], warms: boolean)
 
   const start = performance.now();
   await round(true);
-  const skipped = warms && !chore.isOnce ? 1 : 0;
-  for (let timed = 1 - skipped; !chore.isOnce && timed < maxRounds; timed++) {
-    if (timed > 0 && performance.now() - start > roundsMs) break;
-    await round(false);
-  }
-  const typical = (taken: number[]): number => median(taken.slice(skipped));
+  let rounds = 0;
+  for (; !chore.isOnce && rounds < maxRounds && performance.now() - start < roundsMs; rounds++) await round(false);
+  const typical = (taken: number[]): number => median(taken.slice(rounds > 0 ? 1 : 0));
   return new Map(
     [...ours].map(([name, taken]) => {
       const peers = theirs.get(name)!;
@@ -124,7 +121,7 @@ try {
     const bySize: Map<string, Timing>[] = [];
     for (const scale of scales) {
       const chore = await setup(bench, usual * scale);
-      bySize.push(await timingsOf(chore, chore.isOnce ? through.slice(0, 1) : through, bySize.length === 0));
+      bySize.push(await timingsOf(chore, chore.isOnce ? through.slice(0, 1) : through));
     }
     for (const name of bySize[0].keys()) {
       const timings = bySize.map((byInterface) => byInterface.get(name)!);
