@@ -63,7 +63,7 @@ export function bindDefinition(
   const rows = bind(new Context({ catalog: noting, settings, now: undefined, run: watching }));
   if (treesReached(rows.relation).some((tree) => (treeTraitsOf(tree) & VOLATILE) !== 0)) {
     throw new ScoriaError(
-      "A materialized view cannot use a volatile function, such as rand or uuid",
+      "A materialized view cannot use a volatile function, such as rand, uuid or failif",
       undefined,
       AS_TABLE,
     );

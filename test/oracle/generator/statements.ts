@@ -170,9 +170,12 @@ function materializedView(outside: Scope): Definition {
     );
   const own = choose.several(0, 1, () => test(withTerms(scope, keys)));
   const asked = summary(choose.sample(keys, choose.between(0, 3)), [...common, ...own]);
+  const stored = summary(keys, common).sql;
+  // A materialized view may not hold a check, which its readers would skip.
+  const view = stored.ours.includes("FAILIF") ? "VIEW" : "MATERIALIZED VIEW";
   return {
-    statements: [sql`CREATE MATERIALIZED VIEW ${name} AS ${summary(keys, common).sql}`],
-    drop: `DROP MATERIALIZED VIEW ${name}`,
+    statements: [sql`CREATE ${view} ${name} AS ${stored}`],
+    drop: `DROP ${view} ${name}`,
     rows: { ...asked, sql: sql`(${asked.sql})` },
   };
 }
