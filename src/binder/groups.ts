@@ -3,12 +3,13 @@
 // Whether a block aggregates is known only once all its clauses are bound. So each use of a column that is no key is
 // noted, and struck out when it proves to lie within an aggregate or a key expression. Any that remain are errors.
 import { sameCall } from "../plan/equal-trees.js";
-import { aggregate, type AggregateCall, type Relation, type SortKey, values } from "../plan/relation.js";
+import { aggregate, type AggregateCall, type Relation, values } from "../plan/relation.js";
 import { type Column, type Scalar, ScalarMap, substitute, TRUE } from "../plan/scalar.js";
 import type { Expression } from "../syntax/ast.js";
 import { ScoriaError, type Span } from "../syntax/error.js";
 import type { Block } from "./block.js";
 import { Layer } from "./layer.js";
+import { type Stream, withArrival } from "./user-code/table-calls.js";
 
 /** A call before it has a column. */
 export type CallShape = Omit<AggregateCall, "column">;
@@ -91,8 +92,8 @@ export class Groups {
     return call.column;
   }
 
-  /** `inputOrder` is that of a sorted subquery, which the aggregates that list their values keep. */
-  build(block: Block, inputOrder: readonly SortKey[]): Relation {
+  /** The aggregates that list their values keep the order of a sorted subquery. */
+  build(block: Block, from: Stream | undefined): Relation {
     if (!this.isAggregated) return block.input;
     if (this.uses.length > 0) {
       const [{ name, span }] = this.uses;
@@ -101,7 +102,8 @@ export class Groups {
     }
     if (this.keys.size === 0 && this.calls.length === 0) return values([], this.sets?.map(() => []) ?? [[]]);
     const layer = new Layer(block.context, block.input, block);
-    const calls = this.calls.map((call) => layer.call(followsInput(call) ? { ...call, order: inputOrder } : call));
-    return aggregate(layer.build(), [...this.keys], calls, this.sets);
+    const order = from?.order ?? [];
+    const calls = this.calls.map((call) => layer.call(followsInput(call) ? { ...call, order } : call));
+    return aggregate(withArrival(layer.build(), from), [...this.keys], calls, this.sets);
   }
 }

@@ -10,7 +10,7 @@ import {
   type SortKey,
   values,
 } from "../plan/relation.js";
-import { type Column, HAS_SUBQUERY, isVolatile, mapSame, type Scalar, ScalarMap } from "../plan/scalar.js";
+import { BARRIER, type Column, HAS_SUBQUERY, isVolatile, mapSame, type Scalar, ScalarMap } from "../plan/scalar.js";
 import type { Block } from "./block.js";
 import type { Context } from "./context.js";
 
@@ -59,9 +59,9 @@ export class Layer {
     return !outputsOf(this.input).has(column.id) && this.block.deferred.readBy([column]).length === 0;
   }
 
-  /** For a place that takes any scalar but a subquery. */
+  /** For a place that takes any scalar but a subquery, or user code that may need its rows in order. */
   operand(value: Scalar): Scalar {
-    if ((value.traits & HAS_SUBQUERY) !== 0) return this.column(value);
+    if ((value.traits & (HAS_SUBQUERY | BARRIER)) !== 0) return this.column(value);
     this.readers.push(value);
     return value;
   }

@@ -71,7 +71,7 @@ export function bindSelect(
   // A volatile key lets a row go anywhere.
   const spread = distributeBy.map(bindKey).filter((key) => !isVolatile(key) && (key.traits & HAS_SUBQUERY) === 0);
 
-  const grouped = block.deferred.filter(block.groups.build(block, from?.order ?? []), having);
+  const grouped = block.deferred.filter(block.groups.build(block, from), having);
   const layer = new Layer(context, block.deferred.filter(block.windows.build(block, grouped), qualify), block);
   const { names, values } = list;
   const columns = values.map((value, i) => layer.column(value, names[i]));

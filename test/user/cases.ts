@@ -147,6 +147,13 @@ const CASES: Record<string, [string, string]> = {
     `SELECT * FROM (SELECT n, row_number() OVER (PARTITION BY k ORDER BY n DESC) AS p FROM t) x WHERE n < 30
      UNION ALL SELECT n, 0 FROM t WHERE n < 10`,
   ],
+  "a scalar that remembers, in an aggregate, a key or a window": [
+    `SELECT k, sum(place(k)) FROM (SELECT * FROM t DISTRIBUTE BY k SORT BY k, n) s GROUP BY k
+     UNION ALL SELECT place(k), min(n) FROM (SELECT * FROM t DISTRIBUTE BY k SORT BY k, n) s GROUP BY place(k)
+     UNION ALL SELECT n, max(place(k)) OVER (PARTITION BY n DIV 5) FROM (SELECT * FROM t DISTRIBUTE BY k SORT BY k, n) s`,
+    `SELECT k, 36 FROM t GROUP BY k UNION ALL SELECT n DIV 5 + 1, n FROM t WHERE k = 0
+     UNION ALL SELECT n, n DIV 5 + 1 FROM t`,
+  ],
   "a scalar that remembers, in a subquery": [
     `SELECT m, (SELECT max(place(k)) FROM (SELECT * FROM t DISTRIBUTE BY k SORT BY k, n) s) FROM u
      UNION ALL SELECT n, 0 FROM t WHERE n IN (SELECT n FROM (SELECT * FROM t DISTRIBUTE BY k SORT BY k, n) s WHERE place(k) = 2)
