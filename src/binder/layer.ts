@@ -1,4 +1,5 @@
 // Where computed values enter the plan.
+import { onlyWhere } from "../plan/branches.js";
 import { outputsOf } from "../plan/properties.js";
 import {
   aggregateCall,
@@ -10,7 +11,16 @@ import {
   type SortKey,
   values,
 } from "../plan/relation.js";
-import { BARRIER, type Column, HAS_SUBQUERY, isVolatile, mapSame, type Scalar, ScalarMap } from "../plan/scalar.js";
+import {
+  BARRIER,
+  canFail,
+  type Column,
+  HAS_SUBQUERY,
+  isVolatile,
+  mapSame,
+  type Scalar,
+  ScalarMap,
+} from "../plan/scalar.js";
 import type { Block } from "./block.js";
 import type { Context } from "./context.js";
 
@@ -77,7 +87,11 @@ export class Layer {
   }
 
   call({ column, fn, args, distinct, filter: condition, order }: AggregateCall): AggregateCall {
-    const operands = mapSame(args, (arg) => this.operand(arg));
+    // A volatile argument is computed below the call, where the FILTER would no longer keep it from failing.
+    const guards = condition && !isVolatile(condition) && (condition.traits & HAS_SUBQUERY) === 0 ? [condition] : [];
+    const operands = mapSame(args, (arg) =>
+      this.operand(isVolatile(arg) && canFail(arg) ? onlyWhere(guards, arg) : arg),
+    );
     const keys = order.length === 0 ? order : this.sortKeys(order);
     return aggregateCall(column, fn, operands, distinct, condition && this.operand(condition), keys);
   }

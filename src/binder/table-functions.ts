@@ -14,7 +14,7 @@ import { bindAll } from "./expressions.js";
 import { Layer } from "./layer.js";
 import { renamed } from "./query.js";
 import { findDeclaration } from "./user-code/calls.js";
-import { bindUserTableCall, type Stream, type TableUse } from "./user-code/table-calls.js";
+import { bindUserTableCall, type Stream, type TableUse, withArrival } from "./user-code/table-calls.js";
 
 /** In a LATERAL VIEW, the relation also has all the columns of `input`, which the block's scope must name. */
 export function bindTableCall(block: Block, input: Stream, node: FunctionCall, use: TableUse): Rows {
@@ -45,7 +45,7 @@ export function bindTableCall(block: Block, input: Stream, node: FunctionCall, u
   const args = bindAll(block, node.args).map((arg) => block.deferred.operand(arg));
   const call = at(node.span, () => resolveBuiltin(entry!, name, args, block.context.functions));
   const names = aliases?.map(({ text }) => text) ?? call.names;
-  return renamed(applyTableCall(block, input.relation, call, names, lateral === "outer"), aliases);
+  return renamed(applyTableCall(block, input.relation, call, names, lateral === "outer", input), aliases);
 }
 
 /** Likewise for a resolved call. */
@@ -55,6 +55,7 @@ export function applyTableCall(
   { fixed, generator, leading = 0 }: TableCall,
   given: readonly string[] | undefined,
   outer: boolean,
+  stream?: Stream,
 ): Rows {
   const { context } = block;
   const types = generator?.types ?? [];
@@ -64,7 +65,7 @@ export function applyTableCall(
   const kept = fixed.map((value, i) => layer.copy(value, names[leading + i]));
   const made = types.map((type, i) => context.columns.create(names[i < leading ? i : fixed.length + i], type));
   const args = generator?.args.map((arg) => layer.column(arg)) ?? [];
-  const below = layer.build();
+  const below = withArrival(layer.build(), stream);
   const pads = generator?.fn.rows === undefined && (outer || generator?.padded === true);
   const relation = generator === undefined ? below : generate(below, generator.fn, args, made, pads);
   return { relation, columns: made.toSpliced(leading, 0, ...kept), names, order: [] };

@@ -154,6 +154,16 @@ const CASES: Record<string, [string, string]> = {
     `SELECT k, 36 FROM t GROUP BY k UNION ALL SELECT n DIV 5 + 1, n FROM t WHERE k = 0
      UNION ALL SELECT n, n DIV 5 + 1 FROM t`,
   ],
+  "a scalar that remembers, in a table function": [
+    `SELECT n, p FROM (SELECT * FROM t DISTRIBUTE BY k SORT BY k, n) s LATERAL VIEW explode(array(place(k))) v AS p
+     UNION ALL SELECT 0, p FROM (SELECT explode(array(place(k))) AS p FROM (SELECT * FROM t DISTRIBUTE BY k SORT BY k, n) s) x`,
+    "SELECT n, n DIV 5 + 1 FROM t UNION ALL SELECT 0, n DIV 5 + 1 FROM t",
+  ],
+  "a FILTER guards a function that is not deterministic": [
+    `SELECT sum(opaque(n, k)) FILTER (WHERE k > 0) FROM t
+     UNION ALL SELECT sum(opaque(n, k)) FILTER (WHERE k > 0) OVER () FROM t WHERE n < 2`,
+    "SELECT sum(n DIV k) FROM t WHERE k > 0 UNION ALL SELECT 1 FROM t WHERE n < 2",
+  ],
   "a scalar that remembers, in a subquery": [
     `SELECT m, (SELECT max(place(k)) FROM (SELECT * FROM t DISTRIBUTE BY k SORT BY k, n) s) FROM u
      UNION ALL SELECT n, 0 FROM t WHERE n IN (SELECT n FROM (SELECT * FROM t DISTRIBUTE BY k SORT BY k, n) s WHERE place(k) = 2)

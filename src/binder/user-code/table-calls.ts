@@ -66,5 +66,5 @@ export function bindUserTableCall(
     outer: lateral === "outer",
     ...(hasIndependentCalls(fn) ? {} : arrivalOf(input)),
   };
-  return { relation: tablePipe(layer.build(), fn, given, columns, how), columns, names, order: [] };
+  return { relation: tablePipe(withArrival(layer.build(), input), fn, given, columns, how), columns, names, order: [] };
 }
