@@ -21,12 +21,9 @@ export function nullMarkers({ options, note }: ImportContext, layout: CsvLayout)
 
 /** Databases write a tab or a line break in such a file as `\t` or `\n`, but a Windows path looks the same. */
 export function noteEscapes({ note }: ImportContext, layout: CsvLayout): void {
-  const escaped =
-    layout.delimiter === "\t"
-      ? bodyOf(layout)
-          .flat()
-          .find((cell) => /\\[tn\\]/.test(cell))
-      : undefined;
+  if (layout.delimiter !== "\t") return;
+  const cells = bodyOf(layout).flat();
+  const escaped = cells.find((cell) => /\\[tn\\]/.test(cell));
   if (escaped !== undefined) note(`Backslashes are kept as text, and not read as escapes: ${excerpt(escaped)}`);
 }
 

@@ -21,11 +21,15 @@ export function checkLayout(context: ImportContext, layout: CsvLayout, isNewTabl
   // A table's own names and types show a title or units.
   if (!isNewTable) return;
   checkSecondHeader(context, layout);
-  const [body, [{ record, info }]] = [bodyOf(layout), layout.sample];
-  if (body.length > 0 && !record.some((_, i) => isTyped(body, i))) {
-    const header = `line ${info.lines} is the header: ${excerpt(record.join(layout.delimiter))}`;
-    context.note(`Every column is text, so it is only a guess that ${header}. If it is data, pass --no-header.`);
-  }
+  noteGuessedHeader(context, layout);
+}
+
+function noteGuessedHeader({ note }: ImportContext, layout: CsvLayout): void {
+  const [{ record, info }] = layout.sample;
+  const body = bodyOf(layout);
+  if (body.length === 0 || record.some((_, i) => isTyped(body, i))) return;
+  const header = `line ${info.lines} is the header: ${excerpt(record.join(layout.delimiter))}`;
+  note(`Every column is text, so it is only a guess that ${header}. If it is data, pass --no-header.`);
 }
 
 function checkDelimiter(context: ImportContext, layout: CsvLayout): void {

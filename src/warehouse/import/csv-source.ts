@@ -12,7 +12,6 @@ import { checkText, type Grammar, MAX_RECORD_BYTES, type RecordPattern } from ".
 import { BAD_VALUE } from "./reading.js";
 import {
   columnName,
-  csvBufferBytes,
   type ImportContext,
   type PlainForm,
   type PlainForms,
@@ -149,6 +148,13 @@ function readerSql(context: ImportContext, layout: CsvLayout, strict: StrictFile
       new_line = '${JSON.stringify(lineEnd).slice(1, -1)}',
       columns = {${declared.join(", ")}}${keepEmpty})
     WHERE CASE WHEN ${mayRepeat} THEN ${BAD_VALUE} WHEN ${first} THEN TRUE ELSE ${filled.join(" OR ")} END)`;
+}
+
+/** DuckDB's CSV reader holds a few buffers a thread, which cannot spill, and gives each thread a quarter of one at a time. */
+const BUFFER = { bytes: 16 << 20, memoryShare: 1 / 8 };
+
+function csvBufferBytes({ bytesPerThread }: ImportContext, lineBytes: number): number {
+  return Math.max(2 * lineBytes, Math.min(BUFFER.bytes, Math.floor(BUFFER.memoryShare * bytesPerThread)));
 }
 
 /** It allows no quote but around a field, so there is no other way to split the text. */

@@ -97,13 +97,6 @@ export function headRecords(columns: number): number {
   return Math.min(HEAD.records, Math.ceil(HEAD.values / columns));
 }
 
-/** DuckDB's CSV reader holds a few buffers a thread, which cannot spill, and gives each thread a quarter of one at a time. */
-const BUFFER = { bytes: 16 << 20, memoryShare: 1 / 8 };
-
-export function csvBufferBytes({ bytesPerThread }: ImportContext, lineBytes: number): number {
-  return Math.max(2 * lineBytes, Math.min(BUFFER.bytes, Math.floor(BUFFER.memoryShare * bytesPerThread)));
-}
-
 /** A file's column name as the table has it. One that is blank is named as MaxCompute names an unnamed column. */
 export function columnName(heading: string, position: number): string {
   return heading.trim().toLowerCase() || `_c${position}`;
