@@ -33,7 +33,7 @@ export function hashValue(value: Value, type: SqlType, seed: number): number {
     case "SMALLINT":
     case "INT":
     case "DATE":
-      return finish(absorb(seed, Number(value)), 4);
+      return hashInt(Number(value), seed);
     // Spark holds our TIMESTAMP as a BIGINT of nanoseconds.
     case "TIMESTAMP":
     case "BIGINT":
@@ -43,7 +43,7 @@ export function hashValue(value: Value, type: SqlType, seed: number): number {
     // Equal values must hash alike, so there is one NaN, and adding 0 turns -0 into 0.
     case "FLOAT":
       word.setFloat32(0, (value as number) + 0);
-      return finish(absorb(seed, Number.isNaN(value) ? 0x7fc00000 : word.getInt32(0)), 4);
+      return hashInt(Number.isNaN(value) ? 0x7fc00000 : word.getInt32(0), seed);
     case "DOUBLE":
       if (Number.isNaN(value)) return hashLong(0x7ff8000000000000n, seed);
       word.setFloat64(0, (value as number) + 0);
@@ -86,6 +86,10 @@ function twosComplement(number: bigint): number[] {
     bytes.push(Number(rest & 0xffn));
     if (rest >= -128n && rest < 128n) return bytes.reverse();
   }
+}
+
+export function hashInt(number: number, seed: number): number {
+  return finish(absorb(seed, number), 4);
 }
 
 function hashLong(number: bigint, seed: number): number {

@@ -21,7 +21,6 @@ import { isRecordName, recordNameOf, surveyExternal, withSurvey } from "./statis
 import { discoverInclusions } from "./statistics/inclusions.js";
 import { columnsToSurvey, surveyColumns } from "./statistics/on-demand.js";
 import { emptyProfile } from "./statistics/profile.js";
-import type { NumberedRows } from "./statistics/sample.js";
 import {
   bytesOf,
   type Entry,
@@ -36,7 +35,7 @@ import {
 } from "./stored-table.js";
 import { Workspace } from "./workspace.js";
 import { emptySegment, mergeSegments, type SegmentOptions, writeSegments } from "./write-segments.js";
-import { writeSurveyed } from "./write-surveyed.js";
+import { type Companion, writeSurveyed } from "./write-surveyed.js";
 
 export interface WriteOptions extends SegmentOptions {
   readonly overwrite: boolean;
@@ -46,8 +45,7 @@ export interface WriteOptions extends SegmentOptions {
   readonly writer?: TableWriter;
   /** Keeps the files beyond the transaction, for `resume`. */
   readonly keepAs?: KeepAs;
-  /** The same rows, if they are few and cheap to read again. */
-  readonly numbered?: NumberedRows;
+  readonly companion?: Companion;
 }
 
 /** An append rewrites a table this small, so that a run of tiny INSERTs leaves one file, which is its own sample. */
@@ -164,9 +162,9 @@ export class Transaction implements Catalog {
     const workspace = this.workspace.using(options.writer);
     const write = (own: Workspace): Promise<Segment[]> => writeSegments(own, table, select, options);
     const written =
-      options.numbered !== undefined && table.segments.length === 0 && table.partitionLevels === 0
-        ? await writeSurveyed(workspace, table, options.numbered, write)
-        : { segments: await write(workspace) };
+      options.companion === undefined
+        ? { segments: await write(workspace) }
+        : await writeSurveyed(workspace, table, options.companion, write);
     const next = await this.add(table, written, options);
     if (options.keepAs !== undefined) await this.kept.keep(options.keepAs, written.segments, table, next);
     return rowsOf(written.segments);

@@ -26,8 +26,6 @@ export interface SegmentOptions extends Pick<
   readonly zorderBy?: readonly number[];
   /** For rows that many runs will read: the files are compact, and every column is surveyed at once. */
   readonly thorough?: boolean;
-  /** Runs beside the query, whose rows count only if it succeeds. */
-  readonly proviso?: (signal: AbortSignal) => Promise<void>;
 }
 
 /**
@@ -38,17 +36,7 @@ export async function writeSegments(
   workspace: Workspace,
   table: TableSchema,
   select: string,
-  {
-    staticValues = [],
-    zorderBy = [],
-    settings,
-    watcher,
-    expectedRows,
-    hints,
-    original,
-    thorough,
-    proviso,
-  }: SegmentOptions,
+  { staticValues = [], zorderBy = [], settings, watcher, expectedRows, hints, original, thorough }: SegmentOptions,
 ): Promise<Segment[]> {
   const { literalSql, quoteIdentifier, typeSql } = workspace.writer.dialect;
   const firstStatic = dataColumnCount(table);
@@ -64,10 +52,7 @@ export async function writeSegments(
   const rows = `SELECT ${items.join(", ")} FROM (${select}) AS written`;
   const splitBy = table.columns.slice(firstDynamic);
   const request = { select: rows, settings, watcher, splitBy, compact: thorough, expectedRows, hints, original };
-  const store = (own: Workspace): Promise<Segment[]> => storeRows(own, table, request, zorderBy);
-  if (proviso === undefined) return store(workspace);
-  const [segments] = await workspace.together(store, (_, signal) => proviso(signal));
-  return segments;
+  return storeRows(workspace, table, request, zorderBy);
 }
 
 /** Writes the rows of an unpartitioned table's segments again, in their order, as one write would have left them. */

@@ -1,21 +1,33 @@
-// A write of few row groups leaves threads idle. If its rows can be read again cheaply, those draw the sample meanwhile.
-import type { TableSchema } from "../catalog/table.js";
+// An import draws its sample from the file while the rows are written, and surveys them while they go to the disk.
 import type { Written } from "./kept-writes.js";
 import { collectProfile, tallied } from "./statistics/collect.js";
-import { drawSampleAhead, type NumberedRows } from "./statistics/sample.js";
-import type { Segment } from "./stored-table.js";
+import { sampleRowsOf, storeDraw } from "./statistics/sample.js";
+import { dataFilesOf, type Segment, type StoredTable } from "./stored-table.js";
 import type { Workspace } from "./workspace.js";
 
-/** For the first rows of a table without partitions. */
+/**
+ * Runs beside a write, whose rows count only if it succeeds. It may give a uniform draw of so many of those rows, as a
+ * DuckDB query with the same columns.
+ */
+export type Companion = (sampleRows: number, signal: AbortSignal) => Promise<string | undefined>;
+
+/** Only the first rows of a table without partitions come with their profile. */
 export async function writeSurveyed(
   workspace: Workspace,
-  table: TableSchema,
-  rows: NumberedRows,
+  table: StoredTable,
+  companion: Companion,
   write: (own: Workspace) => Promise<Segment[]>,
 ): Promise<Written> {
-  const [segments, ahead] = await workspace.together(write, async (own) => {
-    const sample = await drawSampleAhead(own, table, rows);
+  const isFirst = table.segments.length === 0 && table.partitionLevels === 0;
+  const [segments, ahead] = await workspace.together(write, async (own, signal) => {
+    const drawn = await companion(isFirst ? sampleRowsOf(table) : 0, signal);
+    const sample = isFirst && drawn !== undefined ? await storeDraw(own, table, drawn) : undefined;
     return sample && tallied(own, table, sample);
   });
-  return { segments, profile: await collectProfile(workspace, table, segments, ahead) };
+  if (!isFirst) return { segments };
+  const [profile] = await workspace.together(
+    (own) => collectProfile(own, table, segments, ahead),
+    (own) => own.sync(new Set(dataFilesOf(segments))),
+  );
+  return { segments, profile };
 }

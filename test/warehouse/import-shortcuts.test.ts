@@ -24,7 +24,9 @@ async function traced(content: string, setup?: Setup) {
 const product = (...parts: string[][]) => parts.reduce((texts, ends) => texts.flatMap((a) => ends.map((b) => a + b)));
 const NUMBERS = product(
   ["", "-", "+", " "],
-  ["", "0", "00", "7", "07", "127", "128", "1_0", "0x1F", "999999999999999", "9007199254740993", "9".repeat(19)],
+  ["", "0", "00", "7", "07", "127", "128", "1_0", "0x1F", "999999999999999", "9007199254740993", "9".repeat(19)].concat(
+    [16, 38, 39, 60].map((digits) => "1".repeat(digits)),
+  ),
   ["", ".", ".0", ".5", ".25", ".125", ".30000000000000004", ".000123456789012345678", `.${"1".repeat(19)}`],
   ["", "e2", "E-7", "e99", "e999", "e"],
 );
@@ -174,6 +176,50 @@ describe("JSON", () => {
     await expect(imported(`${usual}{"n":1,"n":2}`, { name })).rejects.toThrow("line 1101: a key occurs twice");
     const into = schema("t", { n: "INT", at: "DATE", s: "STRING", late: "INT" });
     expect((await imported(`${usual}{"late":1}`, { name, into })).notes).toEqual([]);
+  });
+});
+
+describe("the sample of a text file", () => {
+  const csv = (end: string) => (rows: number) =>
+    `n,s\n${many(rows, (i) => `${i},"é ""${i % 4}"""`)}`.replaceAll("\n", end);
+  const record = (i: number) => `{"n":${i},"s":"é \\"${i % 4}\\""}`;
+  const FILES: [string, (rows: number) => string][] = [
+    ["lf.csv", csv("\n")],
+    ["crlf.csv", (rows) => csv("\r\n")(rows).trimEnd()],
+    ["lines.jsonl", (rows) => many(rows, record)],
+    ["array.json", (rows) => `[${many(rows, (i) => (i === 0 ? "" : ",") + record(i))}]`],
+  ];
+
+  async function sampled(name: string, content: string) {
+    const handle = openWarehouse();
+    const query = vi.spyOn(handle.engine, "query");
+    await imported(content, { name }, handle);
+    const isDrawnAfter = query.mock.calls.some(([sql]) => sql.includes("pool.position"));
+    const { sample, distributions } = (await handle.table("t")).profile;
+    return { isDrawnAfter, sample, distributions };
+  }
+
+  test.each(FILES)("is drawn evenly as %s is checked", async (name, contentOf) => {
+    const { isDrawnAfter, sample, distributions } = await sampled(name, contentOf(40_000));
+    expect([isDrawnAfter, sample.rows]).toEqual([false, 10_000]);
+    const { histogram } = distributions[0];
+    histogram.forEach((bound, i) => expect(Math.abs(Number(bound) - (40_000 * i) / 64)).toBeLessThan(700));
+    expect(distributions[1].frequent.map(({ value }) => value).sort()).toEqual([0, 1, 2, 3].map((i) => `é "${i}"`));
+    for (const { share } of distributions[1].frequent) expect(Math.abs(share - 0.25)).toBeLessThan(0.02);
+  });
+
+  test.each([
+    [9000, 30_000],
+    [12_000, 12_000],
+    [1, 400_000],
+  ])("is full with %i rows among %i blank ones", async (rows, blanks) => {
+    const { sample } = await sampled("in.csv", `n,s\n${many(rows, (i) => `${i},x`)}${",\n".repeat(blanks)}`);
+    expect(sample.rows).toBe(Math.min(rows, 10_000));
+  });
+
+  test("is drawn afterwards where its records are long", async () => {
+    const { isDrawnAfter, sample } = await sampled("in.csv", `n,s\n${many(10_100, (i) => `${i},${"x".repeat(3400)}`)}`);
+    expect([isDrawnAfter, sample.rows]).toEqual([true, 10_000]);
   });
 });
 

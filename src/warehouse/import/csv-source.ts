@@ -7,7 +7,7 @@ import { ScoriaError } from "../../syntax/error.js";
 import { decimalSeparatorOf, HIVE_NULL, nullMarkers } from "./csv-conventions.js";
 import { type CsvLayout, DELIMITERS, isBlank, linesIn, parserOptions, quoteOf } from "./csv-layout.js";
 import { type DataRow, mayRepeatSql, withoutRepeats } from "./csv-repeats.js";
-import { checkEncoding, expectedCount, type PlainFile, scratchCopy } from "./plain-file.js";
+import { checkEncoding, expectedCount, type PlainFile, scratchCopy, scratchText } from "./plain-file.js";
 import { checkText, type Grammar, MAX_RECORD_BYTES, type RecordPattern } from "./plain-text.js";
 import { BAD_VALUE } from "./reading.js";
 import {
@@ -95,7 +95,13 @@ function sourceOver(context: ImportContext, plain: PlainFile, layout: CsvLayout,
     return {
       from: readerSql(context, layout, strict, forms),
       fields: forms.map((form, i) => ({ sql: textSql(i, form ? [] : typedMarkers), isConverted: form !== undefined })),
-      check: (signal) => checkText(strict.path, grammarOf(strict, forms, forbidsHiveNull), signal),
+      async check(sampleRows, signal) {
+        const drawn = await checkText(strict.path, grammarOf(strict, forms, forbidsHiveNull), sampleRows, signal);
+        if (drawn === undefined) return undefined;
+        // A record ends with the first byte of a line end, and the next one starts with the rest.
+        const lines = drawn.map((record) => record.slice(record.search(/[^\r\n]|$/), -1) + strict.lineEnd);
+        return readerSql(context, layout, { ...strict, path: await scratchText(context, lines), header: false }, forms);
+      },
     };
   };
   return {

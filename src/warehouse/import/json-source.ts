@@ -102,6 +102,7 @@ export async function jsonSource(context: ImportContext, plain: PlainFile, tenta
     from,
     typedRead: (forms, needDigits) =>
       jsonTypedRead(
+        context,
         file,
         [...fields.values()].map((field, i) => ({ ...field, needsDigits: needDigits[i] })),
         keyOrders,

@@ -2,8 +2,9 @@ import { pathSql } from "../../engines/duckdb/scan-source.js";
 import { quoteString, typeSql } from "../../engines/sql/scalars.js";
 import { isTemporal, type SqlType } from "../../types/type.js";
 import { PLAIN_DOUBLE } from "./number-spellings.js";
+import { scratchText } from "./plain-file.js";
 import { checkText } from "./plain-text.js";
-import { type PlainForm, type PlainForms, type TypedRead } from "./source.js";
+import { type ImportContext, type PlainForm, type PlainForms, type TypedRead } from "./source.js";
 
 /** What the records examined have shown of one column. */
 export interface JsonField {
@@ -44,7 +45,7 @@ const STRING = String.raw`"[^"\\]*(?:\\.[^"\\]*)*"`;
 /** It leaves out the fractions that are rounded, of which the user is told. */
 const NUMBER = String.raw`(?:${PLAIN_DOUBLE}|[1-9]\d{15,})(?![\d.eE])`;
 /** Up to 15 digits survive as a double. */
-const SHORT_FRACTION_ONLY = String.raw`(?!(?=\d+\.)[\d.]{17})`;
+const SHORT_FRACTION_ONLY = String.raw`(?!(?=\d+\.)${"[\\d.]".repeat(17)})`;
 /** The typed reader would make the text 1e-05 of 0.00001. */
 const WITHOUT_EXPONENT = String.raw`(?!0\.0000|[\d.]+[eE])`;
 const MAX_DEPTH = 5;
@@ -58,6 +59,7 @@ function nested(depth: number): string {
  * so that none occurs twice. `keyOrders` are of the records examined.
  */
 export function jsonTypedRead(
+  context: ImportContext,
   file: JsonFile,
   fields: readonly JsonField[],
   keyOrders: readonly (readonly string[])[],
@@ -71,18 +73,26 @@ export function jsonTypedRead(
     const i = keys.indexOf(key);
     return String.raw`(?:\s*${keyPattern(key)}: ?(?:${valuePattern(fields[i], forms[i])}|null)(?:,|(?=\s*\})))?`;
   });
-  const { path, isArray, bytes } = file;
+  const { path, isArray } = file;
   const record = [isArray ? String.raw`[\s,[]*\{` : String.raw`\s*\{`, ...members, String.raw`\s*\}`];
   const columns = forms.map((form, i) => `${quoteString(keys[i])}: '${parsedType(form)}'`);
-  const reader = `read_json(${readerArguments(file)}, records = true, columns = {${columns.join(", ")}})
-    AS file(${forms.map((_, i) => `f${i}`).join(", ")})`;
+  const readerOf = (read: JsonFile): string => {
+    const reader = `read_json(${readerArguments(read)}, records = true, columns = {${columns.join(", ")}})
+      AS file(${forms.map((_, i) => `f${i}`).join(", ")})`;
+    return read.bytes < BLOCK_BYTES ? numberedSql(reader) : reader;
+  };
   return {
-    from: bytes < BLOCK_BYTES ? numberedSql(reader) : reader,
+    from: readerOf(file),
     fields: forms.map((form, i) => {
       const value = `f${i}`;
       return { sql: form ? `CAST(${value} AS ${typeSql(form.type)})` : value, isConverted: form !== undefined };
     }),
-    check: (signal) => checkText(path, { record, end: isArray ? /^\s*\]\s*$/ : /^\s*$/ }, signal),
+    async check(sampleRows, signal) {
+      const drawn = await checkText(path, { record, end: isArray ? /^\s*\]\s*$/ : /^\s*$/ }, sampleRows, signal);
+      if (drawn === undefined) return undefined;
+      const items = drawn.map((text) => text.slice(text.indexOf("{"))).join(",");
+      return readerOf({ path: await scratchText(context, ["[", items, "]"]), isArray: true, bytes: items.length });
+    },
   };
 }
 

@@ -82,11 +82,10 @@ export class Loader {
         original: readings.every((reading) => reading.isNative && !this.isRequired(reading))
           ? source.original
           : undefined,
-        proviso: typed?.check,
-        numbered:
-          source.position === undefined
-            ? undefined
-            : { select: this.selectSql(table, typed, source.position), count: source.expectedRows },
+        companion: async (sampleRows, signal) => {
+          const drawn = typed ? await typed.check(sampleRows, signal) : source.drawn?.(sampleRows);
+          return drawn && this.selectSql(table, typed, drawn);
+        },
       });
       this.noteDecisions();
       return rows;
@@ -209,7 +208,7 @@ export class Loader {
     );
   }
 
-  private selectSql(table: TableSchema, typed: TypedRead | undefined, position?: string): string {
+  private selectSql(table: TableSchema, typed: TypedRead | undefined, from = (typed ?? this.source).from): string {
     const inputs = this.readings.map(
       ({ isNative, column }, i) => `${typed?.fields[i].sql ?? (isNative ? column.typed!.sql : column.text)} AS t${i}`,
     );
@@ -219,11 +218,7 @@ export class Loader {
       const value = typed?.fields[i].isConverted ? `t${i}` : this.readings[i].valueSql(`t${i}`);
       return `${isRequired(table, column) ? `coalesce(${value}, ${BAD_VALUE})` : value} AS o${ordinal}`;
     });
-    if (position !== undefined) {
-      inputs.push(`${position} AS position`);
-      outputs.push("position");
-    }
-    return `SELECT ${outputs.join(", ")} FROM (SELECT ${inputs.join(", ")} FROM ${(typed ?? this.source).from})`;
+    return `SELECT ${outputs.join(", ")} FROM (SELECT ${inputs.join(", ")} FROM ${from})`;
   }
 
   private noteDecisions(): void {

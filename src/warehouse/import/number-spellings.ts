@@ -11,8 +11,12 @@ const GAP = "[ \u00a0\u202f']";
 /** In a whole number, a plain space would as likely mean a phone number. */
 const NO_BREAK_SPACE = "[\u00a0\u202f]";
 
+// These go over whole files, where V8 would take twice as long with counts such as {15}.
+const PLAIN_ABOVE_ONE = String.raw`[1-9](?!${"\\d".repeat(15)})\d*(?:\.\d+(?<!${"[\\d.]".repeat(19)}))?`;
+const PLAIN_BELOW_ONE = String.raw`0(?:\.(?=\d)0*(?:[1-9](?!${"\\d".repeat(17)})\d*)?)?`;
+
 /** Without a sign. It has at most 17 digits that count, and 15 before the point, so that a DOUBLE keeps them. */
-export const PLAIN_DOUBLE = String.raw`(?:0(?:\.(?=\d)0*(?:[1-9]\d{0,16})?)?|[1-9]\d{0,14}(?:\.\d+(?<![\d.]{19}))?|\d(?:\.\d{1,16})?[eE][+-]?\d\d?)`;
+export const PLAIN_DOUBLE = String.raw`(?:${PLAIN_ABOVE_ONE}|${PLAIN_BELOW_ONE}|\d(?:\.\d{1,16})?[eE][+-]?\d\d?)`;
 
 /** How digits are set out, and the SQL that turns that into a plain number. */
 interface Notation {
@@ -97,7 +101,7 @@ function spell(type: SqlType, pattern: string, notation: Notation, presumeDot: b
 function plainNumber({ kind, scale }: SqlType): string | undefined {
   if (kind === "FLOAT") return undefined;
   if (kind === "DOUBLE") return `-?${PLAIN_DOUBLE}`;
-  return String.raw`-?(?:0|[1-9]\d{0,37})` + (scale === 0 ? "" : String.raw`(?:\.\d{1,${scale}})?`);
+  return String.raw`-?(?:[1-9]\d*|0)` + (scale === 0 ? "" : String.raw`(?:\.(?!${"\\d".repeat(scale + 1)})\d+)?`);
 }
 
 function castTo(type: SqlType, text: string): string {

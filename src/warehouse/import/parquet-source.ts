@@ -4,6 +4,7 @@ import { ScoriaError } from "../../syntax/error.js";
 import { parseTypeText } from "../../types/text.js";
 import * as types from "../../types/type.js";
 import type { SqlType } from "../../types/type.js";
+import { drawnSql } from "../statistics/sample.js";
 import type { PlainFile } from "./plain-file.js";
 import { columnName, type ImportContext, isFileToBlame, type Source, type SourceColumn } from "./source.js";
 
@@ -24,7 +25,7 @@ const SMALL = { bytes: 64 << 20, memoryShare: 1 / 64 };
 
 export async function parquetFileSource(context: ImportContext, { path, bytes }: PlainFile): Promise<Source> {
   const reader = `${parquetSource([path])} ${USERS_PARQUET}`;
-  const [described, [[rows]]] = await Promise.all([
+  const [described, [[counted]]] = await Promise.all([
     context.query(`SELECT column_name, column_type FROM (DESCRIBE FROM ${reader})`),
     context.query(`SELECT count(*) FROM ${reader}`),
   ]).catch((error: unknown) => {
@@ -44,13 +45,17 @@ export async function parquetFileSource(context: ImportContext, { path, bytes }:
     const typed = await typedValue(context, from, name, `f${i}`, engineType as string);
     columns.push({ name, typed, text: `CAST(${typed.sql} AS VARCHAR)` });
   }
+  const rows = Number(counted);
+  const isSmall = bytes <= Math.min(SMALL.bytes, SMALL.memoryShare * context.bytesPerThread);
   return {
     from,
     columns,
-    expectedRows: Number(rows),
+    expectedRows: rows,
     original: path,
-    position:
-      bytes <= Math.min(SMALL.bytes, SMALL.memoryShare * context.bytesPerThread) ? "file.file_row_number" : undefined,
+    drawn: (count) =>
+      isSmall && count < rows
+        ? `(FROM ${from} WHERE ${drawnSql("file.file_row_number", count, rows, rows)})`
+        : undefined,
     separator: ".",
     place: (record) => Promise.resolve(`row ${record}`),
   };

@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { createReadStream, createWriteStream } from "node:fs";
-import { open, stat } from "node:fs/promises";
+import { open, stat, writeFile } from "node:fs/promises";
 import { extname, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { Duplex } from "node:stream";
@@ -71,6 +71,13 @@ export async function scratchCopy(
   const input = createReadStream(path, { start: start || undefined, highWaterMark: COPY_BYTES });
   await pipeline([input, ...transforms, createWriteStream(target)]);
   return target;
+}
+
+/** Of bytes that were read as Latin-1. Gives the file's path. */
+export async function scratchText(context: ImportContext, parts: readonly string[]): Promise<string> {
+  const path = context.scratchFile();
+  await writeFile(path, parts.join(""), "latin1");
+  return path;
 }
 
 async function decodedCopy(context: ImportContext, path: string, encoding: string): Promise<string> {

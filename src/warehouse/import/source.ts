@@ -49,8 +49,11 @@ export interface TypedRead {
   readonly from: string;
   /** For each column, SQL for its value if that is converted, and else for its text. */
   readonly fields: readonly { readonly sql: string; readonly isConverted: boolean }[];
-  /** Fails unless the whole file is such that this read gives what the source's own would. */
-  readonly check: (signal: AbortSignal) => Promise<void>;
+  /**
+   * Fails unless the whole file is such that this read gives what the source's own would. It may give a FROM item like
+   * `from`, with a uniform draw of so many records.
+   */
+  readonly check: (sampleRows: number, signal: AbortSignal) => Promise<string | undefined>;
 }
 
 /** A file's records, as DuckDB reads them. */
@@ -65,8 +68,8 @@ export interface Source {
   readonly expectedRows: number;
   /** The path of a Parquet file. */
   readonly original?: string;
-  /** SQL for a record's position, where the records are counted exactly, and few enough to be read twice at once. */
-  readonly position?: string;
+  /** A FROM item like `from`, with a uniform draw of so many records, where they are few enough to be read twice at once. */
+  readonly drawn?: (sampleRows: number) => string | undefined;
   readonly columns: readonly SourceColumn[];
   /** The columns have no names of their own, and match a table's by position. */
   readonly positional?: boolean;

@@ -11,7 +11,7 @@ const SAMPLE_ROWS = 10_000;
 /** A stored sample is written and tallied whole, so that of a very wide table has fewer rows. */
 const WIDE_SAMPLE = { values: 2_000_000, leastRows: 2000 };
 
-function sampleRowsOf({ columns }: TableSchema): number {
+export function sampleRowsOf({ columns }: TableSchema): number {
   return Math.min(SAMPLE_ROWS, Math.max(WIDE_SAMPLE.leastRows, Math.floor(WIDE_SAMPLE.values / columns.length)));
 }
 
@@ -39,24 +39,15 @@ export async function drawSample(
   return drawFrom(workspace, table, await poolFor(workspace, table, segments, sampleRowsOf(table)));
 }
 
-/** The rows of a DuckDB query with the columns `o0, o1, …`, and then a `position` that tells them apart. */
-export interface NumberedRows {
-  readonly select: string;
-  readonly count: number;
-}
-
-/** The sample that `drawSample` would give once the rows have been written. Undefined if it would hold them all. */
-export async function drawSampleAhead(
+/** Stores a draw that was made from the rows of a write, as a DuckDB query with the columns `o0, o1, …`, if it is full. */
+export async function storeDraw(
   workspace: Workspace,
   table: TableSchema,
-  { select, count }: NumberedRows,
+  select: string,
 ): Promise<StoredSample | undefined> {
-  if (count <= sampleRowsOf(table)) return undefined;
-  const items = table.columns.map(({ type }, i) => `CAST(o${i} AS ${typeSql(type)}) AS c${i}`);
-  const from = `(SELECT ${items.join(", ")}, position FROM (${select})) AS pool`;
-  return store(workspace, table, [
-    drawSql(table, { from, condition: "TRUE", rows: count }, sampleRowsOf(table), count),
-  ]);
+  const items = table.columns.map(({ name, type }, i) => `CAST(o${i} AS ${typeSql(type)}) AS ${quoteIdentifier(name)}`);
+  const stored = (await workspace.write(table, `SELECT ${items.join(", ")} FROM (${select})`)).at(0);
+  return stored?.rows === sampleRowsOf(table) ? { file: stored.path, rows: stored.rows } : undefined;
 }
 
 /** A sample that takes no file. Only reading it tells how many `rows` it has. */
@@ -174,13 +165,19 @@ async function survivors(
   return { ...whole, condition, rows: Number(count) };
 }
 
-/** The `count` rows whose positions hash lowest: uniform, repeatable whatever the threads do, and one parallel scan. */
 function drawSql(table: TableSchema, pool: Pool, count: number, seed: number): string {
   const all = `SELECT ${poolItems(table.columns)} FROM ${pool.from} WHERE ${pool.condition}`;
-  if (count >= pool.rows) return all;
-  const rank = `hash(hash(pool.position) // 2 + ${seed})`;
+  return count >= pool.rows ? all : `${all} AND ${drawnSql("pool.position", count, pool.rows, seed)}`;
+}
+
+/**
+ * A query from its last condition on, which keeps the `count` of its `rows` whose positions hash lowest: uniform,
+ * repeatable whatever the threads do, and one parallel scan.
+ */
+export function drawnSql(position: string, count: number, rows: number, seed: number): string {
+  const rank = `hash(hash(${position}) // 2 + ${seed})`;
   // All but a few more rows than needed are dropped before the sort.
-  return `${all} AND ${lowestSql(rank, withSpares(count) / pool.rows)} ORDER BY ${rank} LIMIT ${count}`;
+  return `${lowestSql(rank, withSpares(count) / rows)} ORDER BY ${rank} LIMIT ${count}`;
 }
 
 async function store(workspace: Workspace, table: TableSchema, draws: readonly string[]): Promise<StoredSample> {
