@@ -3,6 +3,7 @@ import type { Database } from "../runtime/database.js";
 import type { OpenOptions } from "../runtime/options.js";
 import { startWorkbench } from "../server/workbench.js";
 import { type Arguments, usageError } from "./arguments.js";
+import { expectLargeResults } from "./heap.js";
 import { parametersOf } from "./input.js";
 import { print } from "./output.js";
 
@@ -22,6 +23,7 @@ export async function serveWorkbench(
   }
   const stopped = once(signal, "abort");
   const workbench = await startWorkbench(db, { ...options, port: Number(port), params: parametersOf(args) });
+  expectLargeResults();
   try {
     await print(`${workbench.address}\n`, signal);
     console.error("Open this address in a browser. Whoever has it can run code as you. Ctrl-C stops the workbench.");

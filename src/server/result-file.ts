@@ -1,5 +1,4 @@
-import { createReadStream, type ReadStream } from "node:fs";
-import { type FileHandle, open } from "node:fs/promises";
+import { closeSync, createReadStream, openSync, type ReadStream, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { makeTemporaryDirectory, removeTemporaryDirectory } from "../engines/duckdb/temporary-directory.js";
@@ -42,18 +41,11 @@ export class ResultFile {
 
   /** The batches of a result come together. Their `lines` are those for a spreadsheet. */
   async fill(batches: AsyncIterable<Batch> | Iterable<Batch>): Promise<void> {
-    const file = await open(this.path, "w");
-    let writing: Promise<void> | undefined;
+    const file = openSync(this.path, "w");
     try {
-      for await (const batch of batches) {
-        await writing;
-        // The next batch is made meanwhile. But a run must not commit before its rows are safe.
-        (writing = this.append(file, batch)).catch(() => {});
-        if (batch.last) await writing;
-      }
+      for await (const batch of batches) this.append(file, batch);
     } finally {
-      await Promise.allSettled([writing]);
-      await file.close();
+      closeSync(file);
     }
   }
 
@@ -89,13 +81,14 @@ export class ResultFile {
     removeTemporaryDirectory(this.directory);
   }
 
-  private async append(file: FileHandle, { resultIndex, columns, rows, lines }: Batch): Promise<void> {
+  /** To hand a block to another thread takes longer than to write it. */
+  private append(file: number, { resultIndex, columns, rows, lines }: Batch): void {
     const result = this.results.at(resultIndex) ?? { columns, blocks: [], rows: 0, keptRows: 0 };
     // Every result keeps its start, also one that follows a huge one.
     if (this.bytes < this.maxBytes || result.rows === 0) {
       const blocks = lines ? [lines] : blocksOf(rows).map((block) => linesOf(block, "spreadsheet"));
-      for (const { bytes } of blocks) await file.writeFile(bytes);
       for (const { bytes, count } of blocks) {
+        writeFileSync(file, bytes);
         result.blocks.push({ firstRow: result.keptRows, position: this.bytes, bytes: bytes.length });
         result.keptRows += count;
         this.bytes += bytes.length;

@@ -26,6 +26,17 @@ const PLAIN = `-n, ${TEXTS}, ${DOUBLES}, n % 3 = 0, NULL, cast(n / 8 - 9 AS DECI
   cast('a,' AS VARCHAR(5)), date_add(DATE '0001-01-01', n * 1000), if(n % 2 = 0, DATE '0002-03-04', DATE '2024-02-29'),
   dateadd(DATETIME '1969-12-31 23:00:00', n * 1001, 'ff3'),
   cast(concat('2024-01-01 00:00:0', n % 2, if(n % 3 = 0, '', concat('.00', n))) AS TIMESTAMP)`;
+/** Each has its digits at the edges of a group of four, or of a range that is written in a way of its own. */
+const WHOLES = [0, 7, 9999, 10_000, 10_001, 99_999_999, 100_000_000, 100_000_007, 1_999_999_999];
+const signed = (digits: (string | number)[]) => pick(...digits.flatMap((one) => [`'${one}'`, `'-${one}'`]), "NULL");
+const FRACTIONS = WHOLES.flatMap((whole) => ["", ".0001", ".05", ".1", ".9999"].map((end) => whole + end));
+const NUMBERS = `cast(${signed(WHOLES)} AS BIGINT) AS i, cast(${signed([...WHOLES, 2 ** 31, 2 ** 53])} AS BIGINT) AS big,
+  cast(${signed(FRACTIONS)} AS DECIMAL(38,4)) AS d, cast(${signed(FRACTIONS)} AS DECIMAL(18,5)) AS fine,
+  cast(${signed([...FRACTIONS, 0.001, 0.00105, 9999999.9999, 9999999.99995, 5e-324, 1.7e308])} AS DOUBLE) AS x,
+  n / 7 AS long, n * 1.01 AS near, cast(n % 128 AS TINYINT) AS tiny,
+  date_add(DATE '1900-01-01', 65536 * (n % 3) + n % 5) AS sharing_a_slot, if(n % 2 = 0, DATE '9999-12-31', NULL) AS last_day,
+  dateadd(if(n % 9 = 0, DATETIME '0001-01-01 00:00:00', DATETIME '1969-12-30 23:59:59'), n * 99901, 'ff3') AS moment,
+  dateadd(DATETIME '9000-12-31 23:59:58', n * 333, 'ff3') AS late`;
 const DECODED = "cast(n / 3 AS FLOAT), cast(concat('=', n) AS BINARY), array('a', NULL)";
 /** Three bands, of which the last has one column. Long strings in the first cut some pieces short. */
 const WIDE = Array.from({ length: 201 }, (_, i) =>
@@ -34,9 +45,16 @@ const WIDE = Array.from({ length: 201 }, (_, i) =>
 
 await db.run(`CREATE TABLE t AS SELECT * FROM (${numbers(4)}) t WHERE n < 2500;
   CREATE TABLE texts AS
-    SELECT n, if(n % 7 = 0, NULL, substr(md5(n), n % 32)) AS s, concat('one of three texts ', n % 3) AS repeated FROM t ORDER BY n`);
+    SELECT n, if(n % 7 = 0, NULL, substr(md5(n), n % 32)) AS s, concat('one of three texts ', n % 3) AS repeated FROM t ORDER BY n;
+  CREATE TABLE figures AS SELECT n, ${NUMBERS} FROM t`);
 
 test.each([
+  ["of numbers and times with known bounds", "SELECT * FROM figures ORDER BY n"],
+  ["of numbers and times without", `SELECT ${NUMBERS} FROM t ORDER BY n`],
+  [
+    "of much that is escaped",
+    `SELECT ${["chr(1)", "'\"'", "'é\\\\'"].map((one) => `repeat(${one}, n % 50 * 100)`)}, n, -n FROM t ORDER BY n`,
+  ],
   ["of every type", `SELECT ${PLAIN}, ${DECODED} FROM t ORDER BY n DESC`],
   ["of a constant", "SELECT 'more than twelve bytes', n, NULL, '', 1.5 FROM t ORDER BY n"],
   ["of very wide rows", `SELECT ${WIDE} FROM t WHERE n < 150 ORDER BY n`],

@@ -1,14 +1,13 @@
 // DuckDB keeps a string in four words: its length, then up to 12 bytes in place, or else 4 bytes and an address. The
 // driver makes a native call for each address, which costs more than all else that an export does. But the long strings
 // of a result mostly lie end to end, so one call fetches a whole run of them.
-import type { DuckDBVarCharVector } from "@duckdb/node-api";
+import type { DuckDBVarCharVector, DuckDBVector } from "@duckdb/node-api";
 import { loadDriver } from "./driver.js";
 
 export const WORDS = 4;
 const LENGTH = 0;
 const ADDRESS_LOW = 2;
 const ADDRESS_HIGH = 3;
-/** So many bytes can be read at the start of any string. */
 export const INLINED_BYTES = 12;
 const MAX_RUN_BYTES = 2 ** 24;
 
@@ -20,9 +19,8 @@ export class StringCursor {
   to = 0;
   private readonly inlined: DataView;
   private readonly inlinedBytes: Buffer;
-  readonly words: Uint32Array;
-  /** A bit for each row. Absent if none is NULL. */
-  private readonly present: Uint8Array | undefined;
+  readonly words: Int32Array;
+  private readonly present: Presence;
   private run: DataView;
   private runBytes: Buffer;
   private runLength = 0;
@@ -31,9 +29,8 @@ export class StringCursor {
   constructor(private readonly vector: DuckDBVarCharVector) {
     this.view = this.run = this.inlined = vector["dataView"];
     this.runBytes = this.inlinedBytes = bytesOf(this.inlined);
-    this.words = new Uint32Array(this.inlined.buffer, this.inlined.byteOffset, WORDS * vector.itemCount);
-    const bits = vector["validity"]["data"] as BigUint64Array | null;
-    this.present = bits === null ? undefined : new Uint8Array(bits.buffer, bits.byteOffset, bits.byteLength);
+    this.words = new Int32Array(this.inlined.buffer, this.inlined.byteOffset, WORDS * vector.itemCount);
+    this.present = presenceOf(vector);
   }
 
   /** To a row that is not NULL. Every string that is not inlined must be visited, in order. */
@@ -57,7 +54,7 @@ export class StringCursor {
   }
 
   isNull(row: number): boolean {
-    return this.present !== undefined && (this.present[row >> 3] & (1 << (row & 7))) === 0;
+    return isAbsent(this.present, row);
   }
 
   private fetchRun(first: number): void {
@@ -85,10 +82,22 @@ export class StringCursor {
   }
 }
 
+/** A bit for each row. Undefined if none is NULL. */
+export type Presence = Uint8Array | undefined;
+
+export function presenceOf(vector: DuckDBVector): Presence {
+  const bits = (vector as DuckDBVarCharVector)["validity"]["data"] as BigUint64Array | null;
+  return bits === null ? undefined : new Uint8Array(bits.buffer, bits.byteOffset, bits.byteLength);
+}
+
+export function isAbsent(present: Presence, row: number): boolean {
+  return present !== undefined && (present[row >> 3] & (1 << (row & 7))) === 0;
+}
+
 function bytesOf({ buffer, byteOffset, byteLength }: DataView): Buffer {
   return Buffer.from(buffer, byteOffset, byteLength);
 }
 
 /** The four words that show a run to the driver as one long blob. */
-const RUN = new Uint32Array(WORDS);
+const RUN = new Int32Array(WORDS);
 const RUN_VIEW = new DataView(RUN.buffer);
