@@ -81,7 +81,7 @@ export class Database {
 
   /** Runs a script, and gives a result for each statement that shows rows. */
   async run(script: string, options: RunOptions = {}): Promise<{ results: Result[] }> {
-    const parsed = new Script(script, options);
+    const parsed = this.toRun(script, options);
     const results = await this.transact(options, (context) =>
       bufferResults(executeScript(parsed, context), options.bufferBytes),
     );
@@ -90,7 +90,7 @@ export class Database {
 
   /** Runs a script as its results are read. It commits after the last batch; leaving the loop early rolls it back. */
   async *stream(script: string, options: ExportOptions = {}): AsyncGenerator<Batch, void, void> {
-    const parsed = new Script(script, options);
+    const parsed = this.toRun(script, options);
     const context = { ...this.begin(options), lineFormat: options.lineFormat };
     const batches = executeScript(parsed, context);
     this.active.set(context, () => batches.return());
@@ -180,6 +180,13 @@ export class Database {
   /** Cancels and rolls back whatever still runs, then frees the engine. */
   close(): Promise<void> {
     return (this.closing ??= this.shutDown());
+  }
+
+  /** DuckDB starts while the script is bound and planned. */
+  private toRun(text: string, options: RunOptions): Script {
+    const script = new Script(text, options);
+    if (script.hasQuery) this.engine.start();
+    return script;
   }
 
   private async shutDown(): Promise<void> {

@@ -51,6 +51,11 @@ export class Script {
     return this.statements.some(changesTables);
   }
 
+  /** True only if running it all but surely takes an engine. */
+  get hasQuery(): boolean {
+    return this.statements.some(({ kind }) => kind === "query" || kind === "insert");
+  }
+
   /** Of its text, with the parameters in place. */
   get digest(): string {
     return digestOf(this.substituted!.text);
