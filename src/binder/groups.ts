@@ -7,9 +7,9 @@ import { aggregate, type AggregateCall, type Relation, values } from "../plan/re
 import { type Column, type Scalar, ScalarMap, substitute, TRUE } from "../plan/scalar.js";
 import type { Expression } from "../syntax/ast.js";
 import { ScoriaError, type Span } from "../syntax/error.js";
+import type { Stream } from "./arrival.js";
 import type { Block } from "./block.js";
 import { Layer } from "./layer.js";
-import { type Stream, withArrival } from "./user-code/table-calls.js";
 
 /** A call before it has a column. */
 export type CallShape = Omit<AggregateCall, "column">;
@@ -104,6 +104,6 @@ export class Groups {
     const layer = new Layer(block.context, block.input, block);
     const order = from?.order ?? [];
     const calls = this.calls.map((call) => layer.call(followsInput(call) ? { ...call, order } : call));
-    return aggregate(withArrival(layer.build(), from), [...this.keys], calls, this.sets);
+    return aggregate(layer.build(from), [...this.keys], calls, this.sets);
   }
 }

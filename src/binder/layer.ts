@@ -21,6 +21,7 @@ import {
   type Scalar,
   ScalarMap,
 } from "../plan/scalar.js";
+import { type Stream, withArrival } from "./arrival.js";
 import type { Block } from "./block.js";
 import type { Context } from "./context.js";
 
@@ -32,6 +33,8 @@ export function singleRow(): Relation {
 /** Gathers the values that the next operator needs as columns into one Compute. */
 export class Layer {
   private readonly assignments: Assignment[] = [];
+  /** What several of the others read, and may be evaluated only once. */
+  private readonly beforehand: Assignment[] = [];
   private readonly readers: Scalar[] = [];
   private computed: ScalarMap<Column> | undefined = undefined;
 
@@ -86,17 +89,28 @@ export class Layer {
     return [...byColumn.values()];
   }
 
-  call({ column, fn, args, distinct, filter: condition, order }: AggregateCall): AggregateCall {
+  call({ column, fn, args, distinct, filter, order }: AggregateCall): AggregateCall {
     // A volatile argument is computed below the call, where the FILTER would no longer keep it from failing.
-    const guards = condition && !isVolatile(condition) && (condition.traits & HAS_SUBQUERY) === 0 ? [condition] : [];
+    const needsGuard = (arg: Scalar): boolean => isVolatile(arg) && canFail(arg);
+    const condition = filter && args.some(needsGuard) ? this.repeatable(filter) : filter;
     const operands = mapSame(args, (arg) =>
-      this.operand(isVolatile(arg) && canFail(arg) ? onlyWhere(guards, arg) : arg),
+      this.operand(condition && needsGuard(arg) ? onlyWhere([condition], arg) : arg),
     );
     const keys = order.length === 0 ? order : this.sortKeys(order);
     return aggregateCall(column, fn, operands, distinct, condition && this.operand(condition), keys);
   }
 
-  build(): Relation {
-    return compute(this.block?.deferred.provide(this.input, this.readers) ?? this.input, this.assignments);
+  private repeatable(value: Scalar): Scalar {
+    if (!isVolatile(value) && (value.traits & HAS_SUBQUERY) === 0) return value;
+    const column = this.context.columns.like(value);
+    this.readers.push(value);
+    this.beforehand.push({ column, value });
+    return column;
+  }
+
+  /** Functions that may remember earlier rows get them as they come `from` a subquery. */
+  build(from?: Stream): Relation {
+    const input = this.block?.deferred.provide(this.input, this.readers) ?? this.input;
+    return withArrival(compute(compute(input, this.beforehand), this.assignments), from);
   }
 }

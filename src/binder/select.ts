@@ -6,6 +6,7 @@ import { aggregate, type Relation, sortKey, type SortKey } from "../plan/relatio
 import { type Column, HAS_SUBQUERY, isVolatile, mapArgs, type Scalar, ScalarMap } from "../plan/scalar.js";
 import type { Expression, OrderItem, Select } from "../syntax/ast.js";
 import { ScoriaError } from "../syntax/error.js";
+import { withArrival } from "./arrival.js";
 import { Block } from "./block.js";
 import { rejectRepeats, type Rows, type Surroundings } from "./context.js";
 import { bindConjuncts, bindExpression } from "./expressions.js";
@@ -16,7 +17,6 @@ import { bindHints } from "./hints.js";
 import { Layer } from "./layer.js";
 import { SelectList } from "./select-list.js";
 import { bindTableCall, tableItemOf } from "./table-functions.js";
-import { withArrival } from "./user-code/table-calls.js";
 
 export function bindSelect(
   surroundings: Surroundings,
@@ -78,15 +78,14 @@ export function bindSelect(
   context.observer?.selected?.(block, select, names, columns);
   const placed = spread.length === 0 ? undefined : [...new Set(spread.map((key) => layer.column(key)))];
   const inherited = block.groups.isAggregated ? undefined : from;
-  const built = (): Relation => withArrival(layer.build(), inherited);
   if (select.distinct) {
-    const rows = distinctRows(block, { relation: built(), columns, names, order }, values, orderBy);
+    const rows = distinctRows(block, { relation: layer.build(inherited), columns, names, order }, values, orderBy);
     return { ...rows, distributedBy: placed?.filter((key) => columns.includes(key)) };
   }
 
   const keys = order.length === 0 ? (inherited?.order ?? []) : layer.sortKeys(order);
   const distributedBy = order.length === 0 ? (placed ?? inherited?.distributedBy) : placed;
-  return { relation: built(), columns, names, order: keys, distributedBy };
+  return { relation: layer.build(inherited), columns, names, order: keys, distributedBy };
 }
 
 export function distinctOn(input: Relation, columns: readonly Column[]): Relation {

@@ -7,6 +7,7 @@ import { generate, type Relation } from "../plan/relation.js";
 import type { FunctionCall, Select, TableItem } from "../syntax/ast.js";
 import { ScoriaError } from "../syntax/error.js";
 import { suggest } from "../syntax/suggest.js";
+import type { Stream } from "./arrival.js";
 import type { Block } from "./block.js";
 import { hasAggregateClauses } from "./calls.js";
 import { at, type Context, rejectRepeats, type Rows } from "./context.js";
@@ -14,7 +15,7 @@ import { bindAll } from "./expressions.js";
 import { Layer } from "./layer.js";
 import { renamed } from "./query.js";
 import { findDeclaration } from "./user-code/calls.js";
-import { bindUserTableCall, type Stream, type TableUse, withArrival } from "./user-code/table-calls.js";
+import { bindUserTableCall, type TableUse } from "./user-code/table-calls.js";
 
 /** In a LATERAL VIEW, the relation also has all the columns of `input`, which the block's scope must name. */
 export function bindTableCall(block: Block, input: Stream, node: FunctionCall, use: TableUse): Rows {
@@ -65,7 +66,7 @@ export function applyTableCall(
   const kept = fixed.map((value, i) => layer.copy(value, names[leading + i]));
   const made = types.map((type, i) => context.columns.create(names[i < leading ? i : fixed.length + i], type));
   const args = generator?.args.map((arg) => layer.column(arg)) ?? [];
-  const below = withArrival(layer.build(), stream);
+  const below = layer.build(stream);
   const pads = generator?.fn.rows === undefined && (outer || generator?.padded === true);
   const relation = generator === undefined ? below : generate(below, generator.fn, args, made, pads);
   return { relation, columns: made.toSpliced(leading, 0, ...kept), names, order: [] };

@@ -35,10 +35,14 @@ export function partitionsAfter(
     const at = placeOf(segment, partitions);
     if (at < partitions.length && comparePartitions(partitions[at], segment) === 0) partitions.splice(at, 1);
   }
-  const keys = new Set(changed.map(({ partitionKey }) => partitionKey));
+  const keys = partitionKeysOf(changed);
   for (const partition of partitionsOf(segments.filter(({ partitionKey }) => keys.has(partitionKey))))
     partitions.splice(placeOf(partition, partitions), 0, partition);
   return partitions;
+}
+
+export function partitionKeysOf(segments: readonly Segment[]): Set<string> {
+  return new Set(segments.map(({ partitionKey }) => partitionKey));
 }
 
 /** Of the first that is not lower. */

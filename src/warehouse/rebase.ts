@@ -1,9 +1,10 @@
 import { partitionKeyOf } from "../catalog/alteration.js";
 import type { FilePartition, FileSource } from "../catalog/table.js";
 import { ScoriaError } from "../syntax/error.js";
+import { partitionKeysOf } from "./partition-list.js";
 import type { Change, Repository, Snapshot } from "./repository.js";
 import { withSegments } from "./statistics/collect.js";
-import { difference, partitionKeysOf, type Segment, type StoredTable } from "./stored-table.js";
+import { difference, type Segment, type StoredTable } from "./stored-table.js";
 import type { Workspace } from "./workspace.js";
 
 /**

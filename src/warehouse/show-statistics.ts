@@ -4,15 +4,8 @@ import type { ColumnSummary } from "../engines/table-writer.js";
 import { formatValue } from "../types/text.js";
 import { BIGINT, DOUBLE, type SqlType, STRING } from "../types/type.js";
 import { addSummaries } from "../engines/summaries.js";
-import {
-  bytesOf,
-  dataFilesOf,
-  partitionKeyOf,
-  partitionKeysOf,
-  rowsOf,
-  type Segment,
-  type StoredTable,
-} from "./stored-table.js";
+import { partitionKeysOf } from "./partition-list.js";
+import { bytesOf, dataFilesOf, partitionKeyOf, rowsOf, type Segment, type StoredTable } from "./stored-table.js";
 
 export interface StatisticsRequest {
   /** All of them by default. */

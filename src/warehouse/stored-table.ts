@@ -79,10 +79,6 @@ export function bytesOf(parts: readonly { readonly bytes: number }[]): number {
   return parts.reduce((sum, { bytes }) => sum + bytes, 0);
 }
 
-export function partitionKeysOf(segments: readonly Segment[]): Set<string> {
-  return new Set(segments.map(({ partitionKey }) => partitionKey));
-}
-
 /** The segments that one version has and another lacks, and the reverse. */
 export function difference(
   before: Entry | undefined,

@@ -14,6 +14,7 @@ import type { FileStore } from "./files.js";
 import { type KeepAs, KeptWrites, type Written } from "./kept-writes.js";
 import { newId } from "./layout.js";
 import type { Writer } from "./locks.js";
+import { partitionKeysOf } from "./partition-list.js";
 import { rebase } from "./rebase.js";
 import type { Change, Pin, Publication, Repository, Snapshot } from "./repository.js";
 import { collectProfile, withSegments } from "./statistics/collect.js";
@@ -27,7 +28,6 @@ import {
   filesGained,
   onDemandVersionOf,
   partitionKeyOf,
-  partitionKeysOf,
   rowsOf,
   type Segment,
   type StoredTable,

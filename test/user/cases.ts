@@ -164,6 +164,13 @@ const CASES: Record<string, [string, string]> = {
      UNION ALL SELECT sum(opaque(n, k)) FILTER (WHERE k > 0) OVER () FROM t WHERE n < 2`,
     "SELECT sum(n DIV k) FROM t WHERE k > 0 UNION ALL SELECT 1 FROM t WHERE n < 2",
   ],
+  "so does a FILTER that is not deterministic itself, or has a subquery": [
+    `SELECT sum(opaque(n, k)) FILTER (WHERE opaque(k, 1) > 0) FROM t
+     UNION ALL SELECT sum(opaque(n, k)) FILTER (WHERE k IN (SELECT k FROM t WHERE k > 0)) FROM t
+     UNION ALL SELECT sum(opaque(n, k)) FILTER (WHERE k > (SELECT min(k) FROM t)) OVER () FROM t WHERE n < 2`,
+    `SELECT sum(n DIV k) FROM t WHERE k > 0 UNION ALL SELECT sum(n DIV k) FROM t WHERE k > 0
+     UNION ALL SELECT 1 FROM t WHERE n < 2`,
+  ],
   "a scalar that remembers, in a subquery": [
     `SELECT m, (SELECT max(place(k)) FROM (SELECT * FROM t DISTRIBUTE BY k SORT BY k, n) s) FROM u
      UNION ALL SELECT n, 0 FROM t WHERE n IN (SELECT n FROM (SELECT * FROM t DISTRIBUTE BY k SORT BY k, n) s WHERE place(k) = 2)

@@ -7,12 +7,12 @@ import { FALSE, literal, type Scalar } from "../../plan/scalar.js";
 import type { RowFormat, Select } from "../../syntax/ast.js";
 import { ScoriaError } from "../../syntax/error.js";
 import { BIGINT, isComplex, STRING } from "../../types/type.js";
+import { arrivalOf } from "../arrival.js";
 import { bindTypeName } from "../constants.js";
 import { at, type Context, rejectRepeats, type Rows, type Surroundings } from "../context.js";
 import { Layer } from "../layer.js";
 import { bindSelect } from "../select.js";
 import { findResource } from "./resources.js";
-import { arrivalOf } from "./table-calls.js";
 
 type Transform = NonNullable<Select["transform"]>;
 

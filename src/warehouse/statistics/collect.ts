@@ -1,8 +1,8 @@
 import type { StoredSample } from "../../catalog/statistics.js";
 import type { TableSchema } from "../../catalog/table.js";
 import { addSummaries, areDisjoint, subtractSummaries, type Summarized } from "../../engines/summaries.js";
-import { partitionsAfter } from "../partition-list.js";
-import { partitionKeysOf, rowsOf, type Segment, type StoredTable, storedTable } from "../stored-table.js";
+import { partitionKeysOf, partitionsAfter } from "../partition-list.js";
+import { rowsOf, type Segment, type StoredTable, storedTable } from "../stored-table.js";
 import { MAX_PARTITIONS, tooManyPartitions, type Workspace } from "../workspace.js";
 import { countDistinct, mergeDistinct } from "./distinct.js";
 import { gathered } from "./gather.js";

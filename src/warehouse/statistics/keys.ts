@@ -1,8 +1,8 @@
 import { roomBetween } from "../../catalog/statistics.js";
 import { dataColumnCount, type TableColumn, type TableSchema } from "../../catalog/table.js";
 import { isInteger, isString, isTemporal } from "../../types/type.js";
-import { partitionsOf } from "../partition-list.js";
-import { dataFilesOf, partitionKeysOf, type Segment } from "../stored-table.js";
+import { partitionKeysOf, partitionsOf } from "../partition-list.js";
+import { dataFilesOf, type Segment } from "../stored-table.js";
 import type { Workspace } from "../workspace.js";
 import type { Key } from "./profile.js";
 import { areDisjoint, type Summarized } from "../../engines/summaries.js";
