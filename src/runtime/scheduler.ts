@@ -144,8 +144,9 @@ export class Scheduler {
         return runner.storeSpool(planned, sink.name, cancellation.signal);
       case "write": {
         const hints = writeHintsOf(planned.output, transaction.find(sink.table) as Table);
+        const options = { ...sink.options, hints, expectedRows: planned.output.root.size.rows, writer: runner.writer };
         return runner.withSelect(planned, cancellation.signal, ({ sql, settings, watcher }) =>
-          transaction.write(sink.table, sql, { ...sink.options, settings, watcher, hints, writer: runner.writer }),
+          transaction.write(sink.table, sql, { ...options, settings, watcher }),
         );
       }
       case "answer":

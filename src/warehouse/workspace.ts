@@ -84,8 +84,8 @@ export class Workspace {
   }
 
   /** Writes a DuckDB query that has the table's columns as one file. */
-  write(table: TableSchema, select: string): Promise<ParquetFile[]> {
-    return this.store(table, { select, splitBy: [] }, duckDbWriter(this.engine));
+  write(table: TableSchema, select: string, expectedRows?: number): Promise<ParquetFile[]> {
+    return this.store(table, { select, splitBy: [], expectedRows }, duckDbWriter(this.engine));
   }
 
   /** Writes into a new directory. */

@@ -26,12 +26,13 @@ function groupSizeOf({ compact, expectedRows = Infinity }: WriteRequest, { bytes
 }
 
 /**
- * A dictionary that overflows is wasted work, and DuckDB's own limit grows with the group. On 290,000 rows of 41 columns,
- * small groups with small dictionaries took 40% less time and 20% more space.
+ * A dictionary that overflows is wasted work, and DuckDB's own limit grows with the group, to a fifth of its rows. On
+ * 290,000 rows of 41 columns, small groups with small dictionaries took 40% less time and 20% more space.
  */
-function formatOf({ rows, bytes }: GroupSize): string {
+function formatOf({ rows, bytes }: GroupSize, { expectedRows = Infinity }: WriteRequest): string {
   const dictionary = rows === GROUP_ROWS.small ? 4096 : 16_384;
-  return `FORMAT parquet, COMPRESSION snappy, ROW_GROUP_SIZE_BYTES ${bytes}, ROW_GROUP_SIZE ${rows}, DICTIONARY_SIZE_LIMIT ${dictionary}`;
+  const limit = dictionary < expectedRows / 5 ? `, DICTIONARY_SIZE_LIMIT ${dictionary}` : "";
+  return `FORMAT parquet, COMPRESSION snappy, ROW_GROUP_SIZE_BYTES ${bytes}, ROW_GROUP_SIZE ${rows}${limit}`;
 }
 
 /** One column's entry in what COPY returns. */
@@ -66,7 +67,7 @@ export async function writeParquet(
       ORDER BY map_values(partition_keys), length(filename), filename`;
     for (const file of await engine.query(report, signal, watcher)) written.push(file);
   };
-  const format = `${formatOf(groupSize)}, RETURN_STATS${isWhole && request.hints?.inAnyOrder ? ", PRESERVE_ORDER false" : ""}`;
+  const format = `${formatOf(groupSize, request)}, RETURN_STATS${isWhole && request.hints?.inAnyOrder ? ", PRESERVE_ORDER false" : ""}`;
   if (isWhole)
     await copy(`COPY (${select}) TO ${quoteString(`${directory}/data_0.parquet`)} (${format})`, request.watcher);
   else await copySplit(engine, request, format, copy, signal);

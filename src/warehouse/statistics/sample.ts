@@ -46,7 +46,7 @@ export async function storeDraw(
   select: string,
 ): Promise<StoredSample | undefined> {
   const items = table.columns.map(({ name, type }, i) => `CAST(o${i} AS ${typeSql(type)}) AS ${quoteIdentifier(name)}`);
-  const stored = (await workspace.write(table, `SELECT ${items.join(", ")} FROM (${select})`)).at(0);
+  const stored = (await workspace.write(table, `SELECT ${items.join(", ")} FROM (${select})`, SAMPLE_ROWS)).at(0);
   return stored?.rows === sampleRowsOf(table) ? { file: stored.path, rows: stored.rows } : undefined;
 }
 
@@ -181,6 +181,6 @@ export function drawnSql(position: string, count: number, rows: number, seed: nu
 }
 
 async function store(workspace: Workspace, table: TableSchema, draws: readonly string[]): Promise<StoredSample> {
-  const [{ path, rows }] = await workspace.write(table, `(${draws.join(") UNION ALL (")})`);
+  const [{ path, rows }] = await workspace.write(table, `(${draws.join(") UNION ALL (")})`, SAMPLE_ROWS);
   return { file: path, rows };
 }
