@@ -104,6 +104,10 @@ export class CatalogStore {
     return this.all<[string]>(RELEASED_FILES, newest, JSON.stringify(read)).map(([file]) => file);
   }
 
+  initialize(): void {
+    if (!this.isInitialized()) this.write(() => {});
+  }
+
   /** Runs `change` as one SQLite transaction, during which no other process can write. */
   write<T>(change: () => T): T {
     this.guarded(() => this.database.exec(`${DURABLE}; BEGIN IMMEDIATE`));

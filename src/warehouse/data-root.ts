@@ -1,5 +1,5 @@
 // A run deletes the files that its catalog does not know, so a data root belongs to exactly one warehouse.
-import { existsSync, readFileSync, realpathSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { dirname, join, relative, resolve, sep } from "node:path";
 import { ScoriaError } from "../syntax/error.js";
 import { createDurably, type FileStore, writeDurably } from "./files.js";
@@ -88,8 +88,10 @@ function warehouseHolding(root: string): string | undefined {
   return undefined;
 }
 
+/** An empty file is none: a catalog gets its tables before the first file is written. */
 function hasCatalog(warehouse: string): boolean {
-  return existsSync(catalogPathOf(warehouse));
+  const path = catalogPathOf(warehouse);
+  return existsSync(path) && statSync(path).size > 0;
 }
 
 function keepsFilesIn(warehouse: string, root: string): boolean {

@@ -4,6 +4,7 @@ import { isUtf8 } from "node:buffer";
 import { closeSync, openSync, readSync } from "node:fs";
 import { constants, gunzipSync } from "node:zlib";
 import { dataColumnCount, type FileSource, type Table, type TableColumn, type TextFormat } from "../catalog/table.js";
+import { MAX_CSV_LINE_BYTES } from "../engines/duckdb/external-source.js";
 import { isString } from "../types/type.js";
 import {
   type CsvRow,
@@ -14,6 +15,7 @@ import {
   parseRows,
   parserOptions,
 } from "./import/csv-layout.js";
+import { mayLoseLastLine } from "./import/last-line.js";
 import { letters } from "./import/match-columns.js";
 import { excerpt } from "./import/source.js";
 
@@ -41,6 +43,9 @@ export function faultInHead(
   let bytes: Buffer, isWhole: boolean;
   try {
     if (format.kind === "parquet") return parquetFault(path);
+    if (format.kind !== "json" && !path.endsWith(".gz") && mayLoseLastLine(path, MAX_CSV_LINE_BYTES)) {
+      return { cause: `its last line is longer than ${MAX_CSV_LINE_BYTES >> 20} MB`, hint: `Shorten it, ${OR_IMPORT}` };
+    }
     [bytes, isWhole] = firstLines(path, isFirst ? HEAD_BYTES : SHORT_HEAD_BYTES);
   } catch (error) {
     return { cause: (error as Error).message, hint: "Check the file, or move it out of the table's location." };

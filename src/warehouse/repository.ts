@@ -97,7 +97,7 @@ export class Repository {
 
   /** Creates the warehouse if need be. The caller makes no file before this. */
   beginWriting(): Writer {
-    this.openCurrent();
+    this.openCurrent().initialize();
     checkOwner(this.directory, this.files);
     return this.locks.newWriter();
   }

@@ -1,4 +1,8 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
+import { DuckDbEngine } from "../../src/engines/duckdb/engine.js";
 import { linesOf } from "../../src/engines/lines.js";
 import { openSharedDatabase } from "../support/database.js";
 import { numbers } from "../support/sql.js";
@@ -38,7 +42,7 @@ const NUMBERS = `cast(${signed(WHOLES)} AS BIGINT) AS i, cast(${signed([...WHOLE
   dateadd(if(n % 9 = 0, DATETIME '0001-01-01 00:00:00', DATETIME '1969-12-30 23:59:59'), n * 99901, 'ff3') AS moment,
   dateadd(DATETIME '9000-12-31 23:59:58', n * 333, 'ff3') AS late`;
 const DECODED = "cast(n / 3 AS FLOAT), cast(concat('=', n) AS BINARY), array('a', NULL)";
-/** Three bands, of which the last has one column. Long strings in the first cut some pieces short. */
+/** Long strings cut some pieces short. */
 const WIDE = Array.from({ length: 201 }, (_, i) =>
   i % 100 === 0 ? TEXTS : [`n + ${i}`, `concat('more than twelve, ', n + ${i})`, `nullif(n % 3, 0)`][i % 3],
 );
@@ -48,7 +52,16 @@ await db.run(`CREATE TABLE t AS SELECT * FROM (${numbers(4)}) t WHERE n < 2500;
     SELECT n, if(n % 7 = 0, NULL, substr(md5(n), n % 32)) AS s, concat('one of three texts ', n % 3) AS repeated FROM t ORDER BY n;
   CREATE TABLE figures AS SELECT n, ${NUMBERS} FROM t`);
 
+const moments = mkdtempSync(join(tmpdir(), "scoria-test-"));
+afterAll(() => rmSync(moments, { recursive: true }));
+const engine = new DuckDbEngine();
+await engine.execute(`COPY (SELECT n, ['9999-12-31 23:59:59.999999', '2999-12-31 23:59:59.999999', '1969-12-31 23:59:59.9999',
+  'infinity', '-infinity'][n % 5 + 1]::TIMESTAMP AS v FROM range(6000) AS t(n)) TO '${moments}/a.parquet'`);
+await engine.close();
+await db.run(`CREATE EXTERNAL TABLE moments (n BIGINT, v DATETIME) STORED AS PARQUET LOCATION '${moments}'`);
+
 test.each([
+  ["of times that are finer than their type", "SELECT * FROM moments"],
   ["of numbers and times with known bounds", "SELECT * FROM figures ORDER BY n"],
   ["of numbers and times without", `SELECT ${NUMBERS} FROM t ORDER BY n`],
   [

@@ -3,6 +3,8 @@ import { MAX_ZORDER_COLUMNS } from "../../src/binder/clustering.js";
 import { MAX_NAME_LENGTH, MAX_PARTITION_LEVELS } from "../../src/binder/definitions.js";
 import { MAX_BUCKETS } from "../../src/catalog/buckets.js";
 import { MAX_MATCH_SECONDS } from "../../src/engines/duckdb/backtracking.js";
+import { MAX_JSON_DEPTH } from "../../src/engines/duckdb/errors.js";
+import { MAX_CSV_LINE_BYTES } from "../../src/engines/duckdb/external-source.js";
 import { MAX_FILE_MEGABYTES } from "../../src/engines/user/loader.js";
 import { MOST_ROWS } from "../../src/functions/aggregate-function.js";
 import { MAX_REPEATS, MAX_SEQUENCE } from "../../src/functions/complex/generated.js";
@@ -17,7 +19,7 @@ import { MAX_FILE_BYTES } from "../../src/server/result-file.js";
 import { RUNS_KEPT } from "../../src/server/run-log.js";
 import { MAX_RUNNING, RUNS_WITH_ROWS } from "../../src/server/runs.js";
 import { LIMITS } from "../../src/syntax/limits.js";
-import { MAX_LINE_BYTES } from "../../src/warehouse/import/csv-source.js";
+import { MAX_LINE_BYTES } from "../../src/warehouse/import/source.js";
 import { MAX_COLUMNS } from "../../src/warehouse/import/match-columns.js";
 import { MAX_PARTITIONS } from "../../src/warehouse/workspace.js";
 import { MAX_PARTITION_VALUE_BYTES } from "../../src/warehouse/write-segments.js";
@@ -62,7 +64,9 @@ const IN_CODE: Record<string, number> = {
   Buckets: MAX_BUCKETS,
   "Columns in a ZORDER": MAX_ZORDER_COLUMNS,
   "Columns in an imported": MAX_COLUMNS,
-  "A line": MAX_LINE_BYTES,
+  "A line of an imported": MAX_LINE_BYTES,
+  "Levels of arrays": MAX_JSON_DEPTH,
+  "A line of an external": MAX_CSV_LINE_BYTES,
   "Partition columns": MAX_PARTITION_LEVELS,
   "Characters in the name": MAX_NAME_LENGTH,
   "A file of a user function": MAX_FILE_MEGABYTES * MB,

@@ -206,3 +206,18 @@ test("a partition column may begin with an underscore, which otherwise hides a f
     MSCK REPAIR TABLE t; SELECT * FROM t`;
   expect(await rows(script)).toEqual([["7", "1"]]);
 });
+
+test("a long line is read or refused, and never dropped", async () => {
+  const { db, rows, failure } = await openTestDatabase();
+  const folder = scratchDirectory();
+  const save = (bytes: number, after: string) =>
+    writeFileSync(join(folder, "a.csv"), `0,w\n1,${"x".repeat(bytes)}\n${after}`);
+  await db.run(`CREATE EXTERNAL TABLE e (a BIGINT, b STRING) STORED AS CSV LOCATION '${folder}'`);
+  const query = "SELECT max(length(b)) FROM e";
+  save(8e6, "");
+  expect(await rows(query)).toEqual([["8000000"]]);
+  save(40e6, "");
+  expect((await failure(query)).message).toContain("its last line is longer than 8 MB");
+  save(9e6, "2,z\n");
+  expect((await failure(query)).message).toContain("line 2: the row is longer than 8 MB");
+});

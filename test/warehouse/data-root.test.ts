@@ -74,3 +74,12 @@ test("files that have lost their catalog are not taken over by a new one", async
   expect((await failure(CREATE)).message).toContain("has no catalog, but it has files");
   expect(readdirSync(join(warehouse, "data", "t"))).toHaveLength(1);
 });
+
+test("nor are files whose catalog has been emptied", async () => {
+  const { db, warehouse } = await openTestDatabase();
+  await db.run(CREATE);
+  await db.close();
+  writeFileSync(join(warehouse, "catalog.sqlite"), "");
+  const { failure } = await openTestDatabase({ warehouse });
+  expect((await failure(CREATE)).message).toContain("has no catalog, but it has files");
+});

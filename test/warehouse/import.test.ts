@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { scratchDirectory } from "../support/database.js";
 import { openWarehouse, schema } from "./harness.js";
 import { imported, importPath, many, type Setup } from "./importing.js";
@@ -133,6 +133,16 @@ describe("CSV", () => {
     ]);
   });
 
+  test.each(["", "\n", "\r\n\r\n"])(
+    "keeps a last line that is longer than the reader's buffer, before %j",
+    async (end) => {
+      const handle = openWarehouse();
+      vi.spyOn(handle.engine, "bytesPerThread", "get").mockReturnValue(16 << 20);
+      const lines = ["a,b", "0,w", `1,${"x".repeat(5 << 20)}${end}`].join(end.includes("\r") ? "\r\n" : "\n");
+      expect((await imported(lines, {}, handle)).rows.map(([, b]) => b!.length)).toEqual([1, 5 << 20]);
+    },
+  );
+
   test("settles an ambiguous column by an option or by another column", async () => {
     expect((await imported("a,b\nx,01/02/2024\n", { dateOrder: "dmy" })).rows).toEqual([["x", "2024-02-01"]]);
     expect((await imported("a;b\n1.234;0,5\n")).rows).toEqual([["1234", "0.5"]]);
@@ -196,6 +206,12 @@ describe("CSV", () => {
     [Buffer.from(`\xef\xbb\xbf${CSV}`, "latin1"), "line 2: the text is not UTF-8"],
     [gzipSync(CSV).subarray(0, 30), "unexpected end of file"],
     ['a,b,c\n1,2,"x\ny"\n\n300,2,z\n', 'in.csv, line 5, column a: cannot read "300" as TINYINT', { into }],
+    [`a,b\n0,w\n1,${"x".repeat(17e6)}\n`, "line 3: the row is longer than 16 MB"],
+    [
+      "t\n2024-01-31T10:00:00+08:00\n2024-01-31 10:00:00\n",
+      /line [23], column t: ".*" is not written like the other values/,
+      { into: schema("t", { t: "DATETIME" }) },
+    ],
     ["a,b\n1.5,2\n", 'line 2, column a: cannot read "1.5" as TINYINT', { into }],
     ["a,b\n1,2.555\n", 'line 2, column b: cannot read "2.555" as DECIMAL(5,2)', { into }],
     ["a,c\n1,abcd\n", 'line 2, column c: cannot read "abcd" as VARCHAR(3)', { into }],
@@ -259,6 +275,9 @@ describe("JSON Lines", () => {
     ['{"a":"\\\\ud83d \\ud83d\\ude00"}\n{"a":"\\ud83d"}\n', /line 2: .* has half of a character, \\ud83d/],
     ["", "has no columns"],
     ['{"a":1}\r{"a":2}\r', "ends its lines with CR alone"],
+    [`{"a":"[[["}\n{"a":${"[".repeat(129)}${"]".repeat(129)}}\n`, /line 2: .* is nested more than 127 deep/],
+    [`[{"a":${"[".repeat(5000)}${"]".repeat(5000)}}]`, "is nested more than 127 deep"],
+    [`{"a":1}\n{"a":"${"x".repeat(40e6)}"}\n`, /line 2: .* is longer than 16 MB/],
     ['{"a":1}\n7\n', "line 2: expected a JSON object"],
     ['{"a":1,"A":2}\n', "line 1: a key occurs twice"],
     ['{"a":1}\n{"a":1,"a":2}\n', "line 2: a key occurs twice"],

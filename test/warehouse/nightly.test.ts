@@ -59,3 +59,10 @@ test("a database that stays open outlives the clearing of the temporary folder",
   const watched = { inspect: true, onProgress: () => {} };
   expect(await rows("SELECT count(DISTINCT n * n) FROM t", watched)).toEqual([["2"]]);
 });
+
+test("a temporary folder that is not there is named as the cause", async () => {
+  const { failure } = await openTestDatabase();
+  vi.stubEnv("TMPDIR", join(scratchDirectory(), "none"));
+  onTestFinished(() => void vi.unstubAllEnvs());
+  expect((await failure("CREATE TABLE t AS SELECT 1 AS n")).message).toMatch(/Cannot make a temporary folder.*none/);
+});

@@ -1,11 +1,11 @@
 // Numbers and times as `formatValue` spells them, straight into bytes. Each function gives where its text ends. It writes
 // whole words, which may run past that.
-import { MILLISECONDS_A_DAY } from "../../types/calendar.js";
 import { formatValue } from "../../types/text.js";
 import { DATE } from "../../types/type.js";
 
 /** A short number is no larger than this, and has four decimals at most. */
 export const SHORT_LIMIT = 2e9;
+export const SECONDS_A_DAY = 86_400;
 /** The text of a date between these has ten bytes. */
 const PLAIN_DAYS = { low: -719_000, high: 2_932_000 };
 
@@ -71,10 +71,10 @@ function rememberDate(slot: number, days: number): void {
   DATES[slot + 3] = days - PLAIN_DAYS.low;
 }
 
-/** Of a plain day, to the second. */
-export function writeMoment(view: DataView, start: number, milliseconds: number): number {
-  const days = Math.floor(milliseconds / MILLISECONDS_A_DAY) | 0;
-  const seconds = ((milliseconds - days * MILLISECONDS_A_DAY) / 1000) | 0;
+/** Of a second in a plain day. */
+export function writeMoment(view: DataView, start: number, sinceEpoch: number): number {
+  const days = Math.floor(sinceEpoch / SECONDS_A_DAY) | 0;
+  const seconds = (sinceEpoch - days * SECONDS_A_DAY) | 0;
   const at = writeDate(view, start, days);
   view.setInt32(at, SPACE | (twoDigits(seconds / 3600) << 8) | (COLON << 24), true);
   view.setInt32(at + 4, twoDigits(((seconds / 60) | 0) % 60) | (COLON << 16), true);

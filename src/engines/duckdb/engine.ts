@@ -161,7 +161,7 @@ export class DuckDbEngine {
     await Promise.all([...this.leases].map((lease) => lease.drain()));
     for (const lease of this.leases) this.giveBack(lease);
     for (const connection of this.idle.splice(0)) connection.closeSync();
-    (await this.instance)?.closeSync();
+    (await this.instance?.catch(() => undefined))?.closeSync();
     if (this.spillDirectory !== undefined) removeTemporaryDirectory(this.spillDirectory);
   }
 
@@ -182,7 +182,7 @@ export class DuckDbEngine {
     }
   }
 
-  private open(): Promise<DuckDBInstance> {
+  private async open(): Promise<DuckDBInstance> {
     const { memoryLimitBytes, parallelism } = this.limits;
     this.spillDirectory ??= makeTemporaryDirectory();
     return loadDriver().DuckDBInstance.create(":memory:", {

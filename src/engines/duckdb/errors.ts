@@ -19,6 +19,11 @@ const MALFORMED_CSV = /CSV Error on Line: (\d+)\n[^]*?^(.+)\n+Possible [^]*^ {2}
 const CONFUSED_CSV = /The CSV Parser state machine reached an invalid state/;
 const UNSPLITTABLE_CSV = /The Parallel CSV Reader currently does not support a full read/;
 const MALFORMED_JSON = /((?:Malformed JSON|JSON transform error) in file .*?)(?: Try auto-detecting.*)?$/m;
+const LONG_CSV_LINE = /^Maximum line size of (\d+) bytes/;
+const LONG_JSON = /"maximum_object_size" of (\d+) bytes exceeded while reading file "(.*)"/;
+/** It comes as an internal error. */
+const DEEP_JSON = /JSON exceeds maximum recursion depth/;
+export const MAX_JSON_DEPTH = 127;
 /** It may come wrapped in the JSON of another error. */
 const FAILED_WRITE = /Could not write file \\?"(.*?)\\?": ([^"\n]+)/;
 const SPLIT_PATH = /Path: cannot join incompatible paths: ".*" onto "(.*)"/s;
@@ -80,6 +85,11 @@ export function translateError(error: Error): Error {
   const malformed = MALFORMED_CSV.exec(error.message);
   if (malformed !== null) {
     const [, line, cause, file] = malformed;
+    const limit = LONG_CSV_LINE.exec(cause)?.[1];
+    if (limit !== undefined) {
+      const message = `${file}, line ${line}: the row is longer than ${Number(limit) >> 20} MB`;
+      return new BadInput(message, undefined, "Look for a quote on this line that is never closed.");
+    }
     const hint = "Check the columns, the delimiter and the quotes of the table against the file.";
     return new BadInput(`${file}, line ${line}: ${cause}`, undefined, hint);
   }
@@ -91,6 +101,9 @@ export function translateError(error: Error): Error {
     const cause = "A CSV file cannot be read in parts, because its quoted values hold lines that look like rows";
     return new BadInput(cause, undefined, "Load it with scoria import.");
   }
+  const long = LONG_JSON.exec(error.message);
+  if (long !== null) return new BadInput(`A record of ${long[2]} is longer than ${Number(long[1]) >> 20} MB`);
+  if (DEEP_JSON.test(error.message)) return new BadInput(`A JSON value is nested more than ${MAX_JSON_DEPTH} deep`);
   const json = MALFORMED_JSON.exec(error.message);
   if (json !== null) {
     return new BadInput(json[1], undefined, "Write JSON Lines: one object a line, with no array around them.");

@@ -5,6 +5,9 @@ import { DUCKDB_SQL } from "../sql/dialect.js";
 import { quoteIdentifier, quoteString, typeSql } from "../sql/scalars.js";
 import { USERS_PARQUET } from "./footer-cache.js";
 
+/** MaxCompute's limit on a cell. With more, DuckDB would give each thread a longer part of a file. */
+export const MAX_CSV_LINE_BYTES = 8 << 20;
+
 /** The backticks keep it apart from the files' own columns. */
 const PATH = "`path`";
 
@@ -44,5 +47,6 @@ function reader({ format, columns }: ExternalScan, list: string): string {
   }
   const [delimiter, quote] = [format.delimiter, format.quote].map((text) => quoteString(text));
   return `read_csv(${files}, columns = {${columns.map(({ name }) => `${quoteString(name)}: 'VARCHAR'`).join(", ")}},
-    auto_detect = false, delim = ${delimiter}, quote = ${quote}, escape = ${quote}, header = ${format.header})`;
+    auto_detect = false, delim = ${delimiter}, quote = ${quote}, escape = ${quote}, header = ${format.header},
+    max_line_size = ${MAX_CSV_LINE_BYTES}, buffer_size = ${4 * MAX_CSV_LINE_BYTES})`;
 }

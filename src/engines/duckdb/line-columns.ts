@@ -34,6 +34,7 @@ export interface LineColumn {
 /** `value` is SQL for the column. */
 export function lineColumnOf({ type, range }: Column, value: string): LineColumn {
   if (type === DOUBLE) {
+    // `writeDoubles` skips the others by the same test.
     const long = `CASE WHEN floor(${value} * 1e4 + 5e-1) / 1e4 <> ${value} THEN ${value}::VARCHAR END`;
     return columnOf([`${value}::DOUBLE`, long], 24, writeDoubles, (vector, vectorOf) => {
       let texts: StringCursor | undefined;
@@ -41,7 +42,7 @@ export function lineColumnOf({ type, range }: Column, value: string): LineColumn
     });
   }
   if (type === DATE) return columnOf([`${value}::DATE`], 10, writeDates, itemsOf<Int32Array>);
-  if (type === DATETIME) return columnOf([`floor(epoch_us(${value}) / 1e3)`], 19, writeMoments, itemsOf<Float64Array>);
+  if (type === DATETIME) return columnOf([`${value}::TIMESTAMP`], 19, writeMoments, halvesOf);
   // DuckDB's text for these is not the one that a result shows, or is slow to make.
   if (isComplex(type) || type.kind === "BINARY" || type.kind === "FLOAT")
     return { items: [value], room: 0, writerOf: (page, vectorOf) => decodingWriter(page, vectorOf(0), type) };
@@ -77,6 +78,11 @@ function columnOf<Values>(
 
 function itemsOf<Items>(vector: DuckDBVector): Items {
   return (vector as DuckDBDoubleVector)["items"] as Items;
+}
+
+function halvesOf(vector: DuckDBVector): Int32Array {
+  const { buffer, byteOffset, length } = itemsOf<BigInt64Array>(vector);
+  return new Int32Array(buffer, byteOffset, 2 * length);
 }
 
 function cursorOf(vector: DuckDBVector): StringCursor {

@@ -1,9 +1,8 @@
 // Each loop adds one column's fields to the lines from the row `first` up to `last`.
-import { MILLISECONDS_A_DAY } from "../../types/calendar.js";
 import { formatValue } from "../../types/text.js";
 import { DATE, DATETIME, DOUBLE } from "../../types/type.js";
 import type { LineStyle } from "../lines.js";
-import { isPlainDay, writeDate, writeInteger, writeMoment, writeShort } from "./digit-writing.js";
+import { isPlainDay, SECONDS_A_DAY, writeDate, writeInteger, writeMoment, writeShort } from "./digit-writing.js";
 import { closeField, openField, type OpenLines } from "./open-lines.js";
 import { LONGEST_ESCAPE, type SpecialBytes } from "./special-bytes.js";
 import { INLINED_BYTES, isAbsent, type Presence, type StringCursor, WORDS } from "./string-cursor.js";
@@ -83,15 +82,18 @@ export const writeDates: Loop<Int32Array> = ({ lines, style }, values, present, 
   }
 };
 
-export const writeMoments: Loop<Float64Array> = ({ lines, style }, values, present, first, last) => {
+/** Of microseconds, each as its low and its high word. A double would round those after the year 2255. */
+export const writeMoments: Loop<Int32Array> = ({ lines, style }, words, present, first, last) => {
   const { ends } = lines;
   const quotes = style.quote.length;
   for (let row = first; row < last; row++) {
     if (isAbsent(present, row)) continue;
     const { view } = lines;
-    const time = values[row];
-    if (!isPlainDay(time / MILLISECONDS_A_DAY)) lines.put(row, style.field(formatValue(BigInt(time), DATETIME)));
-    else ends[row] = closeField(view, writeMoment(view, openField(view, ends[row], quotes), time), quotes);
+    const high = words[2 * row + 1];
+    const seconds = high * 4294 + Math.floor((high * (2 ** 32 - 4294e6) + (words[2 * row] >>> 0)) / 1e6);
+    if (!isPlainDay(seconds / SECONDS_A_DAY))
+      lines.put(row, style.field(formatValue(BigInt(seconds) * 1000n, DATETIME)));
+    else ends[row] = closeField(view, writeMoment(view, openField(view, ends[row], quotes), seconds), quotes);
   }
 };
 

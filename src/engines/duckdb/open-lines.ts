@@ -52,7 +52,7 @@ export class OpenLines {
     const needed = bytes + this.rooms[row];
     if (ends[row] + needed <= limits[row]) return;
     const held = ends[row] - starts[row];
-    const start = this.take(2 * held + needed);
+    const start = this.take(Math.ceil(1.5 * (held + needed)));
     this.bytes.copyWithin(start, starts[row], ends[row]);
     starts[row] = start;
     ends[row] = start + held;

@@ -1,4 +1,7 @@
+import { symlink } from "node:fs/promises";
+import { sep } from "node:path";
 import type { TableColumn } from "../../catalog/table.js";
+import { ScoriaError } from "../../syntax/error.js";
 import { parseValue } from "../../types/text.js";
 import { isString, type SqlType } from "../../types/type.js";
 import type { Value } from "../../types/value.js";
@@ -10,6 +13,7 @@ import type { DuckDbEngine } from "./engine.js";
 import { copyParquet, type GroupSize } from "./parquet-copy.js";
 import { parquetSource } from "./scan-source.js";
 import { copySplit, unusedPrefix } from "./split-copy.js";
+import { makeTemporaryDirectory, removeTemporaryDirectory } from "./temporary-directory.js";
 
 const GROUP_ROWS = { small: 122_880, large: 245_760 };
 
@@ -54,6 +58,7 @@ export async function writeParquet(
 ): Promise<ParquetFile[]> {
   const { select, columns, directory, splitBy, bucket, original } = request;
   const isWhole = splitBy.length === 0 && bucket === undefined;
+  if (!isWhole && sep === "/" && directory.includes("\\")) return writeThroughLink(engine, request, signal);
   const groupSize = groupSizeOf(request, engine);
   if (isWhole && original !== undefined) {
     const copied = await copyParquet(engine, original, request, groupSize, signal);
@@ -86,6 +91,24 @@ export async function writeParquet(
     files.push(await withMissingBounds(engine, file, primitives, signal));
   }
   return withComplexSummaries(engine, files, columns, signal);
+}
+
+/** In the folder of a write to many files, DuckDB takes a backslash for a slash. */
+async function writeThroughLink(
+  engine: DuckDbEngine,
+  request: WriteRequest,
+  signal: AbortSignal | undefined,
+): Promise<ParquetFile[]> {
+  const scratch = makeTemporaryDirectory();
+  const link = `${scratch}/link`;
+  try {
+    if (link.includes("\\")) throw new ScoriaError("DuckDB cannot write under a backslash, and TMPDIR has one too");
+    await symlink(request.directory, link);
+    const files = await writeParquet(engine, { ...request, directory: link }, signal);
+    return files.map((file) => ({ ...file, path: request.directory + file.path.slice(link.length) }));
+  } finally {
+    removeTemporaryDirectory(scratch);
+  }
 }
 
 function summarize(footer: Footer, type: SqlType): ColumnSummary {

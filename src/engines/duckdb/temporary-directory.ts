@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { existsSync, lstatSync, mkdtempSync, readdirSync, readlinkSync, rmSync } from "node:fs";
 import { hostname, tmpdir } from "node:os";
 import { join } from "node:path";
+import { ScoriaError } from "../../syntax/error.js";
 
 const PID_NAMESPACE = "/proc/self/ns/pid";
 
@@ -15,7 +16,13 @@ let prefix: string | undefined;
  */
 export function makeTemporaryDirectory(): string {
   if (prefix === undefined) removeOrphans((prefix = `scoria-${machine()}-`));
-  const directory = mkdtempSync(join(tmpdir(), `${prefix}${process.pid}-`));
+  let directory: string;
+  try {
+    directory = mkdtempSync(join(tmpdir(), `${prefix}${process.pid}-`));
+  } catch (error) {
+    const hint = "Have TMPDIR name a folder that you may write to, and that has room.";
+    throw new ScoriaError(`Cannot make a temporary folder: ${(error as Error).message}`, undefined, hint);
+  }
   if (live.size === 0) process.on("exit", removeAll);
   live.add(directory);
   return directory;

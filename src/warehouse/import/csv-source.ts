@@ -13,14 +13,12 @@ import { BAD_VALUE } from "./reading.js";
 import {
   columnName,
   type ImportContext,
+  MAX_LINE_BYTES,
   type PlainForm,
   type PlainForms,
   type Source,
   type TypedRead,
 } from "./source.js";
-
-/** MaxCompute's limit on a cell, twice over. */
-export const MAX_LINE_BYTES = 16 << 20;
 
 /** What DuckDB's strict reader is given. */
 interface StrictFile {

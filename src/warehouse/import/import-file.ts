@@ -11,9 +11,11 @@ import { endOfData } from "./csv-ending.js";
 import { csvLayout } from "./csv-layout.js";
 import { csvSource, dataRows, tidiedCsvSource } from "./csv-source.js";
 import { jsonSource } from "./json-source.js";
+import { mayLoseLastLine } from "./last-line.js";
 import { Loader, UnreadableError } from "./loader.js";
 import { parquetFileSource } from "./parquet-source.js";
 import { checkEncoding, plainFile, REPLACEMENT } from "./plain-file.js";
+import { MAX_RECORD_BYTES } from "./plain-text.js";
 import type { ImportContext, ImportOptions, Source } from "./source.js";
 
 export type { ImportOptions } from "./source.js";
@@ -100,8 +102,9 @@ async function read(
   checkLayout(context, layout, isNewTable);
   noteEscapes(context, layout);
   const endLine = await endOfData(context, plain, layout, () => dataRows(context, plain.path, layout));
+  const isRegular = !layout.padded && endLine === undefined && !mayLoseLastLine(plain.path, MAX_RECORD_BYTES);
   try {
-    if (!layout.padded && endLine === undefined) return await load(await csvSource(context, plain, layout));
+    if (isRegular) return await load(await csvSource(context, plain, layout));
   } catch (error) {
     if (!(error instanceof UnreadableError)) throw error;
   }

@@ -1,3 +1,4 @@
+import { MAX_JSON_DEPTH } from "../../engines/duckdb/errors.js";
 import { quoteString } from "../../engines/sql/scalars.js";
 import { ScoriaError } from "../../syntax/error.js";
 import { STRING } from "../../types/type.js";
@@ -9,6 +10,7 @@ import {
   headRecords,
   type ImportContext,
   isFileToBlame,
+  MAX_LINE_BYTES,
   type Source,
   type SourceColumn,
 } from "./source.js";
@@ -128,6 +130,9 @@ async function checkLines(file: string, path: string): Promise<void> {
 }
 
 function faultIn(line: string): [cause: string, hint: string] | undefined {
+  if (Buffer.byteLength(line) > MAX_LINE_BYTES) return [`is longer than ${MAX_LINE_BYTES >> 20} MB`, "Divide it."];
+  if (depthOf(line) > MAX_JSON_DEPTH)
+    return [`is nested more than ${MAX_JSON_DEPTH} deep`, "Put that part in a string."];
   try {
     // Only half of a surrogate pair is written as an escape again.
     const half = /(?<!\\)(?:\\\\)*(\\ud[89a-f]..)/.exec(JSON.stringify(JSON.parse(line)))?.[1];
@@ -135,4 +140,13 @@ function faultIn(line: string): [cause: string, hint: string] | undefined {
   } catch {
     return ["is not valid JSON", "JSON Lines has one whole object on each line."];
   }
+}
+
+function depthOf(json: string): number {
+  let [depth, deepest, isInString] = [0, 0, false];
+  for (const [mark] of json.matchAll(/\\.|["[\]{}]/g)) {
+    if (mark === '"') isInString = !isInString;
+    else if (!isInString) deepest = Math.max(deepest, (depth += "[{".includes(mark) ? 1 : -1));
+  }
+  return deepest;
 }

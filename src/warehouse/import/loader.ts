@@ -178,6 +178,11 @@ export class Loader {
 
   private async reject(reading: Reading, spelling: Spelling, fault: Occurrence): Promise<void> {
     if (reading.reject(spelling, fault.text!)) return;
+    if (reading.fitsAlone(fault.text!)) {
+      const hint =
+        "Write the whole column in one way: with the same separators, and with a time zone throughout or nowhere.";
+      throw await this.valueError(reading, fault, `${excerpt(fault.text!)} is not written like the other values`, hint);
+    }
     const hint = "Correct the value, or import into a column of a type that holds it, such as STRING.";
     throw await this.valueError(reading, fault, `cannot read ${excerpt(fault.text!)} as ${reading.type.text}`, hint);
   }

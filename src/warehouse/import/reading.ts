@@ -120,6 +120,11 @@ export class Reading {
     return true;
   }
 
+  /** It would be read, in a column that kept to its spelling. */
+  fitsAlone(value: string): boolean {
+    return !fits(this.spelling!, value) && this.possible.some((spelling) => fits(spelling, value));
+  }
+
   follow(convention: Convention): void {
     this.spellings = this.spellings.filter((spelling) => spelling.convention !== OPPOSITE[convention]);
   }

@@ -68,7 +68,7 @@ export interface Source {
   readonly expectedRows: number;
   /** The path of a Parquet file. */
   readonly original?: string;
-  /** A FROM item like `from`, with a uniform draw of so many records, where they are few enough to be read twice at once. */
+  /** A FROM item like `from`, with a uniform draw of so many records, if the file is small enough to be read twice at once. */
   readonly drawn?: (sampleRows: number) => string | undefined;
   readonly columns: readonly SourceColumn[];
   /** The columns have no names of their own, and match a table's by position. */
@@ -92,6 +92,9 @@ export interface ImportContext {
   /** Tells the user of a decision that they might not expect. */
   note(text: string): void;
 }
+
+/** MaxCompute's limit on a cell, twice over. */
+export const MAX_LINE_BYTES = 16 << 20;
 
 const HEAD = { records: 1000, values: 60_000 };
 
