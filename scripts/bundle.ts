@@ -1,9 +1,10 @@
 // Bundles the three entry points. A few large files load much faster than a module a source file, and code splitting
 // keeps what a command imports lazily out of its start-up.
-import { chmodSync, readFileSync, rmSync } from "node:fs";
+import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { relative, resolve } from "node:path";
 import { build, type BuildOptions, type Metafile, type Plugin } from "esbuild";
 import { bundleWeb } from "./bundle-web.js";
+import { enclosed } from "./enclose.js";
 
 /** The command and the library load it, and all that it imports, before anything else. */
 const CORE = "src/runtime/database.ts";
@@ -46,6 +47,10 @@ const options = {
 rmSync("dist", { recursive: true, force: true });
 const { metafile } = await build({ ...options, metafile: true, write: false });
 await build({ ...options, plugins: [wholeCore(metafile)] });
+for (const name of readdirSync("dist/chunks")) {
+  const path = `dist/chunks/${name}`;
+  writeFileSync(path, enclosed(readFileSync(path, "utf8")));
+}
 // What runs on Spark's executors. The chunk that ships it finds it by the same relative path as in `src`.
 await build({
   entryPoints: ["src/engines/user/worker.ts"],
