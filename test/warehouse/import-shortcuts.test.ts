@@ -154,6 +154,7 @@ describe("JSON", () => {
     [`{"n":${"9".repeat(40)}}`, "n STRING, at DATE, s STRING", ["9".repeat(40), null, null]],
     ['{"at":"2024-02-30"}', "n BIGINT, at STRING, s STRING", [null, "2024-02-30", null]],
     ['{"s":"12"}', "n BIGINT, at DATE, s STRING", [null, null, "12"]],
+    ['{"s":"2024-01-31","new":"x"}', "n BIGINT, at DATE, s DATE, new STRING", [null, null, "2024-01-31", "x"]],
     ['{"N":7,"new":true}', "n BIGINT, at DATE, s STRING, new BOOLEAN", ["7", null, null, "true"]],
   ])("heeds a last record %s", async (odd, expected, row) => {
     const { columns, rows } = await imported(usual + odd, { name });
@@ -176,6 +177,30 @@ describe("JSON", () => {
     await expect(imported(`${usual}{"n":1,"n":2}`, { name })).rejects.toThrow("line 1101: a key occurs twice");
     const into = schema("t", { n: "INT", at: "DATE", s: "STRING", late: "INT" });
     expect((await imported(`${usual}{"late":1}`, { name, into })).notes).toEqual([]);
+  });
+});
+
+describe.each([
+  ["in.csv", (n: number, v = "") => `${n},${v}`, "n,v\n"],
+  ["in.jsonl", (n: number, v?: string) => `{"n":${n},"v":${v?.includes("-") ? `"${v}"` : (v ?? null)}}`, ""],
+])("a column of %s that starts empty", (name, record, header) => {
+  const start = header + many(1100, (i) => record(i));
+
+  test("takes no search if it stays so", async () => {
+    const handle = openWarehouse();
+    const query = vi.spyOn(handle.engine, "query");
+    const { columns, rows } = await imported(start, { name }, handle);
+    expect([columns, rows.at(-1)]).toEqual(["n BIGINT, v STRING", ["1099", null]]);
+    expect(query.mock.calls.filter(([sql]) => sql.includes("arg_min(t0"))).toEqual([]);
+  });
+
+  test.each([
+    ["7", "BIGINT"],
+    ["2024-01-31", "DATE"],
+    ["a-b", "STRING"],
+  ])("takes the type of a late %s", async (value, type) => {
+    const { columns, rows } = await imported(start + record(0, value), { name });
+    expect([columns, rows.length, rows.at(-1)]).toEqual([`n BIGINT, v ${type}`, 1101, ["0", value]]);
   });
 });
 

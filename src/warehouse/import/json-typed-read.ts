@@ -4,7 +4,7 @@ import { isTemporal, type SqlType } from "../../types/type.js";
 import { PLAIN_DOUBLE } from "./number-spellings.js";
 import { scratchText } from "./plain-file.js";
 import { checkText } from "./plain-text.js";
-import { type ImportContext, type PlainForm, type PlainForms, type TypedRead } from "./source.js";
+import { type ImportContext, NO_VALUE, type PlainForm, type PlainForms, type TypedRead } from "./source.js";
 
 /** What the records examined have shown of one column. */
 export interface JsonField {
@@ -68,7 +68,9 @@ export function jsonTypedRead(
   const keys = fields.map((field) => [...field.keys][0]);
   // DuckDB takes no such key for the name of a column.
   if (fields.some((field) => field.keys.size > 1) || keys.some((key) => /^$|\p{Cc}/u.test(key))) return undefined;
-  const forms = wanted.map((form, i) => (form && isConvertible(fields[i], form.type) ? form : undefined));
+  const forms = wanted.map((form, i) =>
+    form && (form === NO_VALUE || isConvertible(fields[i], form.type)) ? form : undefined,
+  );
   const members = mergeOrders(keyOrders).map((key) => {
     const i = keys.indexOf(key);
     return String.raw`(?:\s*${keyPattern(key)}: ?(?:${valuePattern(fields[i], forms[i])}|null)(?:,|(?=\s*\})))?`;

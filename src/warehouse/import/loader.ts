@@ -6,7 +6,15 @@ import type { Value } from "../../types/value.js";
 import type { Transaction } from "../transaction.js";
 import { checkColumns, isRequired, matchColumns } from "./match-columns.js";
 import { BAD_VALUE, Reading, significant } from "./reading.js";
-import { excerpt, headRecords, type ImportContext, isFileToBlame, type Source, type TypedRead } from "./source.js";
+import {
+  excerpt,
+  headRecords,
+  type ImportContext,
+  isFileToBlame,
+  NO_VALUE,
+  type Source,
+  type TypedRead,
+} from "./source.js";
 import { OPPOSITE, readSql, type Spelling } from "./spelling.js";
 
 /** The file cannot be read as this source reads it, and no value is to blame. */
@@ -30,6 +38,8 @@ interface Search {
  */
 export class Loader {
   private readonly readings: readonly Reading[];
+  /** The first records have nothing in these columns. If the typed read finds the same, that spares a search. */
+  private readonly takenForEmpty: Reading[] = [];
 
   private constructor(
     private readonly context: ImportContext,
@@ -41,25 +51,33 @@ export class Loader {
     this.readings = source.columns.map((column, i) => new Reading(source, column, targets?.[i], context.options));
   }
 
-  /** A loader that has made its guesses. What a tentative source seems to lack, later records may supply. */
-  static async of(context: ImportContext, source: Source, existing: TableSchema | undefined): Promise<Loader> {
-    try {
+  /** A loader that has made its guesses. */
+  static of(context: ImportContext, source: Source, existing: TableSchema | undefined): Promise<Loader> {
+    return guessing(source, async () => {
       const loader = new Loader(context, source, existing);
       await loader.observeHead();
       await loader.settleConventions();
       return loader;
-    } catch (error) {
-      throw source.tentative && isFileToBlame(error) ? new UnreadableError(error.message) : error;
-    }
+    });
   }
 
   /** Gives the number of rows loaded. */
   async load(transaction: Transaction, name: string): Promise<number> {
-    const typed = this.source.typedRead?.(
-      this.readings.map(({ plainForm }) => plainForm),
-      this.readings.map(({ needsDigits }) => needsDigits),
-    );
-    let outcome = typed && (await this.write(transaction, name, typed));
+    const writeTyped = async (): Promise<number | BadInput | undefined> => {
+      const typed = this.source.typedRead?.(
+        this.readings.map((reading) => (this.takenForEmpty.includes(reading) ? NO_VALUE : reading.plainForm)),
+        this.readings.map(({ needsDigits }) => needsDigits),
+      );
+      return typed && this.write(transaction, name, typed);
+    };
+    let outcome = await writeTyped();
+    if (typeof outcome !== "number" && this.takenForEmpty.length > 0) {
+      await guessing(this.source, async () => {
+        await this.observeFirstValues(this.takenForEmpty.splice(0));
+        await this.settleConventions();
+      });
+      outcome = await writeTyped();
+    }
     if (typeof outcome === "number") return outcome;
     if (this.source.tentative) throw new UnreadableError("The first records are not like the others");
     while (typeof (outcome = await this.write(transaction, name)) !== "number") {
@@ -107,6 +125,13 @@ export class Loader {
     open.forEach((reading, i) => reading.observe(records.map((record) => record[i]).filter((text) => text !== null)));
     if (records.length < limit) return;
     const unknown = open.filter(({ isUnknown }) => isUnknown);
+    // A later value in one of them might settle the convention of another column.
+    const canWait = unknown.every(({ isEmpty }) => isEmpty) && open.every(({ isAmbiguous }) => !isAmbiguous);
+    if (canWait) this.takenForEmpty.push(...unknown);
+    else await this.observeFirstValues(unknown);
+  }
+
+  private async observeFirstValues(unknown: readonly Reading[]): Promise<void> {
     const found = await this.findFirst(
       unknown.map((reading) => ({ reading, where: (text) => `${significant(text)} IS NOT NULL` })),
     );
@@ -140,8 +165,8 @@ export class Loader {
 
   /** Rules out what the column's own values can, and gives the first value whose meaning is still open. */
   private async findAmbiguity(reading: Reading): Promise<Occurrence | undefined> {
-    while (reading.rival !== undefined && !reading.spelling!.presumed) {
-      const [spelling, rival] = [reading.spelling!, reading.rival];
+    while (reading.isAmbiguous) {
+      const [spelling, rival] = [reading.spelling!, reading.rival!];
       const differ = (text: string): string => `${readSql(spelling, text)} <> ${readSql(rival, text)}`;
       const searches = [misfits(spelling), misfits(rival), differ].map((where) => ({ reading, where }));
       const [fault, rivalFault, ambiguous] = await this.findFirst(searches);
@@ -240,6 +265,13 @@ export class Loader {
       throw new UnreadableError(`Cannot read ${this.context.file}: ${error.message.split("\n")[0]}`);
     });
   }
+}
+
+/** What a tentative source seems to lack, later records may supply. */
+function guessing<T>(source: Source, guess: () => Promise<T>): Promise<T> {
+  return guess().catch((error: unknown) => {
+    throw source.tentative && isFileToBlame(error) ? new UnreadableError(error.message) : error;
+  });
 }
 
 function misfits(spelling: Spelling): Search["where"] {

@@ -71,6 +71,15 @@ export class Reading {
     return this.target === undefined && this.spellings.length > 0 && this.seen.length === 0;
   }
 
+  /** Not even a word for NULL has been seen. */
+  get isEmpty(): boolean {
+    return this.seen.length === 0 && !this.marked;
+  }
+
+  get isAmbiguous(): boolean {
+    return this.rival !== undefined && !this.spelling!.presumed;
+  }
+
   /** A spelling of the opposite convention that also fits. */
   get rival(): Spelling | undefined {
     const convention = this.spelling?.convention;

@@ -1,6 +1,6 @@
 import { OutOfMemory } from "../../engines/duckdb/errors.js";
 import { ScoriaError } from "../../syntax/error.js";
-import type { SqlType } from "../../types/type.js";
+import { type SqlType, STRING } from "../../types/type.js";
 import type { Value } from "../../types/value.js";
 
 export type ImportFormat = "csv" | "jsonl" | "parquet";
@@ -39,6 +39,9 @@ export interface PlainForm {
   readonly type: SqlType;
   readonly pattern: string;
 }
+
+/** Of a column that has only NULLs. */
+export const NO_VALUE: PlainForm = { type: STRING, pattern: "(?!)" };
 
 /** One for each column. The reader leaves as text those that have none. */
 export type PlainForms = readonly (PlainForm | undefined)[];
