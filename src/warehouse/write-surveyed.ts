@@ -21,7 +21,7 @@ export async function writeSurveyed(
   const isFirst = table.segments.length === 0 && table.partitionLevels === 0;
   const [segments, ahead] = await workspace.together(write, async (own, signal) => {
     const drawn = await companion(isFirst ? sampleRowsOf(table) : 0, signal);
-    const sample = isFirst && drawn !== undefined ? await storeDraw(own, table, drawn) : undefined;
+    const sample = drawn !== undefined ? await storeDraw(own, table, drawn) : undefined;
     return sample && tallied(own, table, sample);
   });
   if (!isFirst) return { segments };

@@ -85,7 +85,8 @@ export class DuckDbEngine {
 
   /** Has DuckDB start while the caller gets ready. A failure shows at the first query. */
   start(): void {
-    if (!this.closed) (this.instance ??= this.open()).catch(() => {});
+    const opening = async (): Promise<unknown> => (this.instance ??= this.open());
+    if (!this.closed) opening().catch(() => {});
   }
 
   /** Runs a statement, and gives the number of rows that it changed. */
@@ -161,7 +162,7 @@ export class DuckDbEngine {
     await Promise.all([...this.leases].map((lease) => lease.drain()));
     for (const lease of this.leases) this.giveBack(lease);
     for (const connection of this.idle.splice(0)) connection.closeSync();
-    (await this.instance?.catch(() => undefined))?.closeSync();
+    (await this.instance)?.closeSync();
     if (this.spillDirectory !== undefined) removeTemporaryDirectory(this.spillDirectory);
   }
 
@@ -182,7 +183,7 @@ export class DuckDbEngine {
     }
   }
 
-  private async open(): Promise<DuckDBInstance> {
+  private open(): Promise<DuckDBInstance> {
     const { memoryLimitBytes, parallelism } = this.limits;
     this.spillDirectory ??= makeTemporaryDirectory();
     return loadDriver().DuckDBInstance.create(":memory:", {

@@ -20,6 +20,9 @@ import { OPPOSITE, readSql, type Spelling } from "./spelling.js";
 /** The file cannot be read as this source reads it, and no value is to blame. */
 export class UnreadableError extends ScoriaError {}
 
+/** Of memory, for each thread. With less, the sample is drawn after the write. */
+const ROOM_FOR_TWO_READERS = 256 << 20;
+
 interface Occurrence {
   readonly record: number;
   readonly text: string | null;
@@ -100,7 +103,8 @@ export class Loader {
         original: readings.every((reading) => reading.isNative && !this.isRequired(reading))
           ? source.original
           : undefined,
-        companion: async (sampleRows, signal) => {
+        companion: async (wanted, signal) => {
+          const sampleRows = this.context.bytesPerThread < ROOM_FOR_TWO_READERS ? 0 : wanted;
           const drawn = typed ? await typed.check(sampleRows, signal) : source.drawn?.(sampleRows);
           return drawn && this.selectSql(table, typed, drawn);
         },

@@ -53,7 +53,7 @@ export async function parquetFileSource(context: ImportContext, { path, bytes }:
     expectedRows: rows,
     original: path,
     drawn: (count) =>
-      isSmall && count < rows
+      isSmall && count > 0 && count < rows
         ? `(FROM ${from} WHERE ${drawnSql("file.file_row_number", count, rows, rows)})`
         : undefined,
     separator: ".",
