@@ -7,7 +7,7 @@ import { readFileSync, rmSync } from "node:fs";
 import { parseArgs } from "node:util";
 import { open } from "scoria";
 import { quoteString } from "../src/engines/sql/scalars.js";
-import { serve } from "../test/browser/harness.js";
+import { serve } from "../test/support/serve.js";
 import { type Bench, type Chore, CHORES, OUTPUT } from "./support/chores.js";
 import { positiveInteger, temporaryFolder } from "./support/command.js";
 import { median, milliseconds, times } from "./support/figures.js";

@@ -2,7 +2,8 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { launchChromium, run, serve, write } from "../test/browser/harness.js";
+import { launchChromium, run, write } from "../test/browser/harness.js";
+import { serve } from "../test/support/serve.js";
 import { numbers } from "../test/support/sql.js";
 
 const FRAMES = 300;

@@ -1,7 +1,5 @@
-// The built `scoria ui`, and Chromium to drive it.
-import { execFileSync, spawn } from "node:child_process";
-import { once } from "node:events";
-import { createInterface } from "node:readline";
+// Chromium, to drive the workbench.
+import { execFileSync } from "node:child_process";
 import { type Browser, chromium, type Page } from "playwright-core";
 
 export function launchChromium(): Promise<Browser> {
@@ -9,23 +7,6 @@ export function launchChromium(): Promise<Browser> {
     executablePath: process.env.CHROMIUM ?? execFileSync("which", ["chromium"], { encoding: "utf8" }).trim(),
     args: ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"],
   });
-}
-
-export interface Served {
-  readonly address: string;
-  /** As Ctrl-C does. Gives the exit status. */
-  stop(): Promise<number>;
-}
-
-export async function serve(...args: string[]): Promise<Served> {
-  const child = spawn(process.execPath, ["dist/cli/main.js", "ui", ...args], { stdio: ["ignore", "pipe", "inherit"] });
-  const exit = once(child, "exit");
-  const stop = async (): Promise<number> => {
-    child.kill("SIGINT");
-    return (await exit)[0];
-  };
-  for await (const address of createInterface(child.stdout)) return { address, stop };
-  throw new Error("scoria ui printed no address");
 }
 
 /** Replaces the editor's text. */

@@ -3,7 +3,8 @@ import type { Browser, Page } from "playwright-core";
 import { afterAll, afterEach, beforeAll, beforeEach, expect, test } from "vitest";
 import { openSharedDatabase, type TestDatabase } from "../support/database.js";
 import { ENDLESS_QUERY, numbers } from "../support/sql.js";
-import { launchChromium, press, run, serve, type Served, showTab, write } from "./harness.js";
+import { serve, type Served } from "../support/serve.js";
+import { launchChromium, press, run, showTab, write } from "./harness.js";
 
 const REPORT = `SELECT u.city, COUNT(*) AS visits
 FROM visits v

@@ -63,6 +63,7 @@ await db.run(`CREATE EXTERNAL TABLE moments (n BIGINT, v DATETIME) STORED AS PAR
 test.each([
   ["of times that are finer than their type", "SELECT * FROM moments"],
   ["of numbers and times with known bounds", "SELECT * FROM figures ORDER BY n"],
+  ["of more of them", "SELECT figures.* FROM figures CROSS JOIN VALUES (1), (2) AS v (twice) ORDER BY n"],
   ["of numbers and times without", `SELECT ${NUMBERS} FROM t ORDER BY n`],
   [
     "of much that is escaped",

@@ -47,7 +47,7 @@ export function decodeColumns(result: DuckDBMaterializedResult): Value[][] {
   return columns;
 }
 
-/** It must be asked for every row, in order. */
+/** It is for reading every row, in order. */
 function sequentialReaderOf(vector: DuckDBVector): Reader {
   if (vector.type.typeId !== loadDriver().DuckDBTypeId.VARCHAR) return readerOf(vector);
   const cursor = new StringCursor(vector as DuckDBVarCharVector);

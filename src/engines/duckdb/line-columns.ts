@@ -20,7 +20,10 @@ import {
 } from "./line-loops.js";
 import { presenceOf, StringCursor, WORDS } from "./string-cursor.js";
 
-/** Adds a field to each line from the row `first` up to `last`. It must be given every row of its chunk, in order. */
+/** DuckDB takes as long to set up a test for short doubles as to make text of so many. */
+const ROWS_WORTH_A_TEST = 4000;
+
+/** Adds a field to each line from the row `first` up to `last`. */
 export type FieldWriter = (first: number, last: number) => void;
 
 export interface LineColumn {
@@ -32,10 +35,11 @@ export interface LineColumn {
 }
 
 /** `value` is SQL for the column. */
-export function lineColumnOf({ type, range }: Column, value: string): LineColumn {
+export function lineColumnOf({ type, range }: Column, value: string, expectedRows: number): LineColumn {
   if (type === DOUBLE) {
-    // `writeDoubles` skips the others by the same test.
-    const long = `CASE WHEN floor(${value} * 1e4 + 5e-1) / 1e4 <> ${value} THEN ${value}::VARCHAR END`;
+    const text = `${value}::VARCHAR`;
+    const isLong = `floor(${value} * 1e4 + 5e-1) / 1e4 <> ${value}`;
+    const long = expectedRows < ROWS_WORTH_A_TEST ? text : `CASE WHEN ${isLong} THEN ${text} END`;
     return columnOf([`${value}::DOUBLE`, long], 24, writeDoubles, (vector, vectorOf) => {
       let texts: StringCursor | undefined;
       return { numbers: itemsOf<Float64Array>(vector), texts: () => (texts ??= cursorOf(vectorOf(1))) };

@@ -43,7 +43,7 @@ export const writeDecimals: Loop<Float64Array> = ({ lines: { view, ends }, style
 
 interface Doubles {
   readonly numbers: Float64Array;
-  /** DuckDB's, for those that have over four decimals. They are fetched only if there is one. */
+  /** DuckDB's, at least for those that have over four decimals. They are fetched only if there is one. */
   texts(): StringCursor;
 }
 
@@ -60,11 +60,9 @@ export const writeDoubles: Loop<Doubles> = ({ lines, style, special }, { numbers
       continue;
     }
     const cursor = texts();
-    const hasText = !cursor.isNull(row);
-    if (hasText) cursor.moveTo(row);
-    if (hasText && hasNoExponent) {
+    if (hasNoExponent && !cursor.isNull(row)) {
       const start = openField(view, ends[row], quotes);
-      special.copy(cursor, view, start);
+      special.copy(cursor.moveTo(row), view, start);
       ends[row] = closeField(view, start + cursor.to - cursor.from, quotes);
     } else lines.put(row, style.field(formatValue(value, DOUBLE)));
   }
@@ -124,7 +122,7 @@ export const writeStrings: Loop<Strings> = (page, { cursor, isUsersText }, prese
       hasSpecial = size === 0 || special.areIn(prefix, words[at + 2], words[at + 3], size);
     }
     if (isUsersText && (hasSpecial || special.first[prefix & 255] !== 0))
-      writeSpecial(page, size > INLINED_BYTES ? cursor : cursor.moveTo(row), row, special.first[prefix & 255] !== 0);
+      writeSpecial(page, cursor.moveTo(row), row, special.first[prefix & 255] !== 0);
     else ends[row] = closeField(view, start + size, quotes);
   }
 };

@@ -19,9 +19,9 @@ export class LineWriter {
   private readonly columns: readonly LineColumn[];
   private readonly page: Page;
 
-  constructor(columns: readonly Column[], format: LineFormat) {
+  constructor(columns: readonly Column[], format: LineFormat, expectedRows: number) {
     const style = LINE_STYLES[format];
-    this.columns = columns.map((column, i) => lineColumnOf(column, `o${i}`));
+    this.columns = columns.map((column, i) => lineColumnOf(column, `o${i}`, expectedRows));
     this.page = { lines: new OpenLines(), style, special: new SpecialBytes(style) };
   }
 

@@ -115,7 +115,7 @@ export class DuckDbRunner implements PlanRunner {
     signal: AbortSignal,
   ): AsyncGenerator<Lines, void, void> {
     const { LineWriter } = await import("./line-writer.js");
-    const writer = new LineWriter(planned.output.columns, format);
+    const writer = new LineWriter(planned.output.columns, format, planned.output.root.size.rows);
     const { sql, release } = await this.prepare(planned, signal);
     try {
       const read = writer.piecesOf.bind(writer);

@@ -24,7 +24,8 @@ export class StringCursor {
   private run: DataView;
   private runBytes: Buffer;
   private runLength = 0;
-  private usedOfRun = 0;
+  private runLow = 0;
+  private runHigh = 0;
 
   constructor(private readonly vector: DuckDBVarCharVector) {
     this.view = this.run = this.inlined = vector["dataView"];
@@ -33,17 +34,19 @@ export class StringCursor {
     this.present = presenceOf(vector);
   }
 
-  /** To a row that is not NULL. Every string that is not inlined must be visited, in order. */
+  /** To a row that is not NULL. It is quickest in the order of the rows. */
   moveTo(row: number): this {
     const length = this.words[WORDS * row + LENGTH];
     if (length <= INLINED_BYTES) {
       this.view = this.inlined;
       this.from = 4 * (WORDS * row + 1);
     } else {
-      if (this.usedOfRun === this.runLength) this.fetchRun(row);
+      const offset = this.words[WORDS * row + ADDRESS_LOW] - this.runLow;
+      const isInRun =
+        this.words[WORDS * row + ADDRESS_HIGH] === this.runHigh && offset >= 0 && offset + length <= this.runLength;
+      if (!isInRun) this.fetchRun(row);
       this.view = this.run;
-      this.from = this.usedOfRun;
-      this.usedOfRun += length;
+      this.from = isInRun ? offset : 0;
     }
     this.to = this.from + length;
     return this;
@@ -78,7 +81,8 @@ export class StringCursor {
     this.run = new DataView(buffer, byteOffset, byteLength);
     this.runBytes = bytesOf(this.run);
     this.runLength = byteLength;
-    this.usedOfRun = 0;
+    this.runLow = RUN[ADDRESS_LOW];
+    this.runHigh = RUN[ADDRESS_HIGH];
   }
 }
 
