@@ -27,7 +27,7 @@ export async function writeSurveyed(
   if (!isFirst) return { segments };
   const [profile] = await workspace.together(
     (own) => collectProfile(own, table, segments, ahead),
-    (own) => own.sync(new Set(dataFilesOf(segments))),
+    (own) => own.sync(new Set(dataFilesOf(segments).concat(ahead?.sample.file ?? []))),
   );
   return { segments, profile };
 }

@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import type { Table } from "../../src/catalog/table.js";
 import { DuckDbEngine } from "../../src/engines/duckdb/engine.js";
@@ -9,9 +10,10 @@ import { scan } from "../../src/plan/relation.js";
 import { ColumnFactory, literal } from "../../src/plan/scalar.js";
 import { BIGINT } from "../../src/types/type.js";
 import { showStatistics } from "../../src/warehouse/show-statistics.js";
-import { openTestDatabase } from "../support/database.js";
+import { openTestDatabase, scratchDirectory } from "../support/database.js";
 import { numbers } from "../support/sql.js";
 import { openWarehouse, schema } from "./harness.js";
+import { importPath } from "./importing.js";
 
 type Handle = ReturnType<typeof openWarehouse>;
 
@@ -310,4 +312,15 @@ test("a very wide table has a shorter sample, and its counts are still those of 
   );
   const { sample, columns, proofs } = (await handle.surveyed("t")).statistics;
   expect([sample!.rows, columns[0]!.distinct, proofs!.keys]).toEqual([4000, 2500, []]);
+});
+
+test("a histogram follows the order of the values, past NULLs and up to NaN", async () => {
+  const handle = openWarehouse();
+  const path = join(scratchDirectory(), "in.parquet");
+  await handle.engine.execute(`COPY (SELECT v AS n, v::DECIMAL(9,1) AS d, if(v > 3000, 'nan'::DOUBLE, v) AS x
+    FROM (SELECT if(range % 2 = 0, range // 2 * 41 % 3201 * 2 - 3200, NULL) AS v FROM range(6402))) TO '${path}'`);
+  await importPath(path, {}, handle);
+  const [n, d, x] = (await handle.table("t")).profile.distributions.map(({ histogram }) => histogram.map(Number));
+  const even = Array.from({ length: 65 }, (_, i) => 100 * i - 3200);
+  expect([n, d, x]).toEqual([even, even.map((v) => 10 * v), even.map((v) => (v > 3000 ? NaN : v))]);
 });

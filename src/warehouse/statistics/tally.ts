@@ -54,11 +54,9 @@ export class Tally {
       else if (count === 2) this.twice++;
       this.pairs += (count * (count - 1)) / 2;
     }
-    const isText = variesInWidth(type);
-    const values = (isText ? thinned(column.present) : column.present).map(column.valueAt) as Present[];
-    this.examined = isText ? (values as string[]) : [];
+    this.examined = variesInWidth(type) ? (thinned(column.present).map(column.valueAt) as string[]) : [];
     // A complex value is tallied as text, which can be counted but is no value of the column.
-    this.quantiles = isComplex(type) || this.size === 0 ? [] : quantilesOf(inOrder(values));
+    this.quantiles = isComplex(type) || this.size === 0 ? [] : quantilesOf(column, this.examined);
   }
 
   /** Of the sample. */
@@ -155,10 +153,15 @@ export class Tally {
   }
 }
 
-function quantilesOf(sorted: ArrayLike<Present>): Present[] {
-  const last = sorted.length - 1;
+/** Of the `examined` values, if there are any. */
+function quantilesOf(column: HashedColumn, examined: readonly string[]): Present[] {
+  const last = (examined.length || column.present.length) - 1;
   const buckets = Math.max(1, Math.min(HISTOGRAM_BUCKETS, last));
-  return Array.from({ length: buckets + 1 }, (_, i) => sorted[Math.floor((i * last) / buckets)]);
+  const ranks = Array.from({ length: buckets + 1 }, (_, i) => Math.floor((i * last) / buckets));
+  const rows = column.rowsRanked(ranks);
+  if (rows !== undefined) return rows.map(column.valueAt) as Present[];
+  const sorted = inOrder(examined.length > 0 ? [...examined] : (column.present.map(column.valueAt) as Present[]));
+  return ranks.map((rank) => sorted[rank]);
 }
 
 /** Steps of the golden ratio fall in with no period that the rows may have. */
