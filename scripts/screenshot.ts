@@ -2,7 +2,8 @@
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { launchChromium, press, run, serve, showTab, write } from "../test/browser/harness.js";
+import { launchChromium, press, run, showTab, write } from "../test/browser/harness.js";
+import { serve } from "../test/support/serve.js";
 
 const scratch = mkdtempSync(join(tmpdir(), "scoria-"));
 const server = await serve("--warehouse", join(scratch, "warehouse"), "--param", "since=20240108");
